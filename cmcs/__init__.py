@@ -1,0 +1,33 @@
+"""Consistent Symmetry Representation over Latent Factors of Variation, reproduced."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from cmcs.errors import CmcsError
+
+if TYPE_CHECKING:
+    from cmcs.data import open_dataset
+    from cmcs.evaluation.trained import load_run
+    from cmcs.metrics import score
+    from cmcs.study.results import load_results
+
+__version__ = "0.1.0"
+__all__ = ["CmcsError", "load_results", "load_run", "open_dataset", "score"]
+
+# Imported on first use, so that `import cmcs` loads no torch.
+_HOMES = {
+    "load_results": "cmcs.study.results",
+    "load_run": "cmcs.evaluation.trained",
+    "open_dataset": "cmcs.data",
+    "score": "cmcs.metrics",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'cmcs' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,28 @@
+"""The one exception that users are meant to read."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class CmcsError(ValueError):
+    """Bad input or a missing prerequisite. The message names the cause and the remedy."""
+
+
+def unknown(kind: str, name: object, valid: Iterable[object]) -> str:
+    """Say that `name` is no valid `kind`, and offer the nearest valid name."""
+    names = [str(option) for option in valid]
+    lowered = {option.lower(): option for option in names}
+    nearest = get_close_matches(str(name).lower(), lowered, n=1, cutoff=0.5)
+    hint = f" Did you mean '{lowered[nearest[0]]}'?" if nearest else ""
+    return f"unknown {kind} '{name}'.{hint} Valid: {', '.join(names) or 'none'}."
+
+
+@contextmanager
+def exit_on_error() -> Iterator[None]:
+    """End a command with the message of a `CmcsError`, and no traceback."""
+    try:
+        yield
+    except CmcsError as error:
+        sys.exit(f"Error: {error}")

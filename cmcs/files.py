@@ -1,0 +1,109 @@
+"""Stored files: written atomically, stamped with a format version, never pickled."""
+
+import hashlib
+import json
+import os
+import uuid
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cmcs.errors import CmcsError
+
+
+class DamagedFileError(CmcsError):
+    """A stored file is truncated or fails its checksum."""
+
+
+def digest(value: object, length: int = 10) -> str:
+    """A short hash of a JSON value, whatever the order of its keys."""
+    text = json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()[:length]
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a temporary path with the same suffix, which becomes `path` only on success."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
+    try:
+        yield temporary
+        with temporary.open("rb+") as stream:
+            os.fsync(stream.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Clear what a killed writer left. Call it only while holding the folder's lock."""
+    for leftover in folder.glob(".partial-*"):
+        leftover.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as temporary:
+        temporary.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, content: Mapping[str, Any], *, version: int) -> None:
+    record = {"format": version, **content}
+    write_text(path, json.dumps(record, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def read_json(path: Path, *, version: int) -> dict[str, Any]:
+    """Read what `write_json` wrote, at format `version` or older."""
+    try:
+        return _checked(json.loads(path.read_bytes()), path, version)
+    except (json.JSONDecodeError, UnicodeDecodeError) as error:
+        raise _damaged(path, error) from error
+
+
+def write_arrays(
+    path: Path,
+    arrays: Mapping[str, np.ndarray],
+    header: Mapping[str, Any] | None = None,
+    *,
+    version: int,
+    compress: bool = False,
+) -> None:
+    """Write an npz whose member `header` holds JSON."""
+    members: dict[str, Any] = {"header": json.dumps({"format": version, **(header or {})})}
+    with atomic(path) as temporary:
+        (np.savez_compressed if compress else np.savez)(temporary, **members, **arrays)
+
+
+def read_arrays(path: Path, *, version: int) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    """Read what `write_arrays` wrote. The zip's checksums reveal damage."""
+    with path.open("rb") as stream:
+        try:
+            with np.load(stream, allow_pickle=False) as archive:
+                arrays = dict(archive)
+            header = json.loads(str(arrays.pop("header")))
+        except (zipfile.BadZipFile, EOFError, KeyError, OSError, ValueError) as error:
+            raise _damaged(path, error) from error
+    return arrays, _checked(header, path, version)
+
+
+def _damaged(path: Path, cause: object) -> DamagedFileError:
+    return DamagedFileError(f"{path} is damaged ({cause}). Delete it to have it made again.")
+
+
+def _checked(record: Any, path: Path, version: int) -> dict[str, Any]:
+    if not isinstance(record, dict) or not isinstance(record.get("format"), int):
+        raise _damaged(path, "no format version")
+    if record["format"] > version:
+        raise CmcsError(
+            f"{path} has format {record['format']}, and this cmcs reads up to {version}. "
+            "Upgrade cmcs."
+        )
+    return {key: value for key, value in record.items() if key != "format"}
