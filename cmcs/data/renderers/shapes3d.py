@@ -9,6 +9,7 @@ up. Vectors are (3, rays) arrays. The lengths and lights are fitted to real imag
 
 from colorsys import hsv_to_rgb
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,83 +19,121 @@ SIZE = 64
 SUPERSAMPLING = 2
 SCALES = np.linspace(0.75, 1.25, 8)
 ORIENTATIONS = np.radians(np.linspace(-30, 30, 15))
-HUES = np.array([hsv_to_rgb(tenths / 10, 1, 1) for tenths in range(10)])
-SKY_COLOUR = np.array([153, 226, 249]) / 255
+HUES = np.rint([hsv_to_rgb(tenths / 10, 1, 255) for tenths in range(10)])
+SKY_COLOUR = (153, 226, 249)
+WHITE = (255, 255, 255)
 
-CAMERA_DISTANCE = 7.4
-CAMERA_HEIGHT = 2.0
-CAMERA_PITCH = 0.0
-FOCAL_LENGTH = 77.25
-ROOM_HALF_WIDTH = 10.0
-WALL_HEIGHT = 5.4
+CAMERA_DISTANCE = 7.401
+CAMERA_HEIGHT = 2.012
+FOCAL_LENGTH = 76.51
+# From the solid to the side walls and to the back wall.
+WALL_DISTANCES = (9.656, 10.284)
+WALL_HEIGHT = 5.313
 
 CUBE, CYLINDER, SPHERE, CAPSULE = range(4)
-RADII = (0.9, 1.0, 1.12, 0.86)
-HEIGHTS = (2.0, 2.0, 2.24, 3.45)
+# Of each shape at scale 1. The cube's radius is half its side.
+RADII = (0.928, 1.0, 1.131, 0.851)
+HEIGHTS = (1.86, 2.013, 2.262, 3.475)
 
-LAMP = (-3.0, -1.0, 12.0)
-LAMP_FOCUS = 1.0
-FLOOR, WALL, SOLID, SKY = range(4)
-LIGHTING = ((0.25, 0.3, 0.8, 0.0), (0.2, 0.85, 0.1, 0.0), (0.3, 0.6, 0.6, 0.0))
+SPOTLIGHT_POSITION = (-2.193, 0.356, 12.133)
+SPOTLIGHT_DIRECTION = (-0.264, 0.089, -1.0)
+SPOTLIGHT_FOCUS = 2.27
+
+FLOOR, WALL, SOLID, SKY, SHEEN = range(5)
+# Of the floor, the walls and the solid.
+AMBIENT = (0.319, 0.356, 0.39)
+HEADLIGHT = (0.0, 0.573, 0.561)
+SPOTLIGHT = (1.008, 0.389, 0.999)
+# The white that the solid reflects wherever the spotlight reaches it.
+SHEEN_STRENGTH = 0.121
+# Light comes in whole steps and colours in whole levels, so float32 mixes them with no rounding,
+# and the pixels do not depend on the linear algebra library.
+LIGHT_STEPS = 256
+
+
+class _Solid(NamedTuple):
+    shape: int
+    radius: float
+    height: float
 
 
 def render(labels: np.ndarray) -> np.ndarray:
     """Draw (floor, wall, object hue, scale, shape, orientation) indices as (N, 64, 64, 3) uint8."""
-    images = np.empty((len(labels), SIZE * SIZE, 3), np.uint8)
-    palettes = np.empty((len(labels), 4, 3), np.float32)
+    palettes = np.empty((len(labels), 5, 3), np.float32)
     palettes[:, :SKY] = HUES[labels[:, :3]]
-    palettes[:, SKY] = SKY_COLOUR
+    palettes[:, SKY:] = SKY_COLOUR, WHITE
+    images = np.empty((len(labels), SIZE * SIZE, 3), np.uint8)
     for image, palette, geometry in zip(images, palettes, labels[:, 3:].tolist(), strict=True):
-        image[:] = np.minimum(_light_maps(*geometry) @ palette + 0.5, 255)
+        image[:] = (_light_maps(*geometry) @ palette).clip(0, 255)
     return images.reshape(-1, SIZE, SIZE, 3)
 
 
 @cache
 def _light_maps(scale: int, shape: int, orientation: int) -> np.ndarray:
-    """How brightly each material shows in each pixel: (pixels, materials), 255 for full colour."""
+    """How much of each palette colour every pixel shows: (pixels, 5)."""
     eye, rays = _camera(ORIENTATIONS[orientation])
-    solid = shape, RADII[shape] * SCALES[scale], HEIGHTS[shape] * SCALES[scale]
+    solid = _Solid(shape, RADII[shape] * SCALES[scale], HEIGHTS[shape] * SCALES[scale])
+    material, points, normals = _trace(eye, rays, solid)
 
+    facing, intensity = _spotlight(points, normals)
+    intensity[(material != SOLID) & _in_shadow(points, solid)] = 0
+    headlight = np.maximum(-_dot(normals, _unit(rays.mean(axis=1, keepdims=True))), 0)
+
+    maps = np.zeros((5, len(material)))
+    for surface in FLOOR, WALL, SOLID:
+        light = HEADLIGHT[surface] * headlight + SPOTLIGHT[surface] * facing * intensity
+        maps[surface] = (material == surface) * (AMBIENT[surface] + light)
+    maps[SKY] = material == SKY
+    maps[SHEEN] = ((material == SOLID) & (facing > 0)) * SHEEN_STRENGTH
+    maps = maps.reshape(5, SIZE, SUPERSAMPLING, SIZE, SUPERSAMPLING).mean(axis=2).mean(axis=3)
+    steps = np.rint(maps.reshape(5, -1).T * LIGHT_STEPS)
+    return np.ascontiguousarray(steps / LIGHT_STEPS, np.float32)
+
+
+def _trace(
+    eye: np.ndarray, rays: np.ndarray, solid: _Solid
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The material, point and normal that each ray meets first."""
     to_floor = np.where(rays[2] < 0, -eye[2] / rays[2], np.inf)
-    to_wall = _between(eye[:2], rays[:2], -ROOM_HALF_WIDTH, ROOM_HALF_WIDTH)[1].min(axis=0)
-    distances = np.stack([to_floor, to_wall, _distance_to_solid(eye, rays, *solid)])
+    walls = np.vstack(WALL_DISTANCES)
+    to_wall = ((np.sign(rays[:2]) * walls - eye[:2]) / rays[:2]).min(axis=0)
+    distances = np.stack([to_floor, to_wall, _distance_to_solid(eye, rays, solid)])
     material = distances.argmin(axis=0)
     points = eye + rays * distances.min(axis=0)
+    material[(material == WALL) & (points[2] > WALL_HEIGHT)] = SKY
 
     normals = np.zeros_like(points)
     normals[2, material == FLOOR] = 1
-    normals[:2, material == WALL] = -_longest_axis(points[:2, material == WALL])
-    normals[:, material == SOLID] = _solid_normals(points[:, material == SOLID], *solid)
+    normals[:2, material == WALL] = -_longest_axis(points[:2, material == WALL] / walls)
+    normals[:, material == SOLID] = _solid_normals(points[:, material == SOLID], solid)
+    return material, points, normals
 
-    lamp = np.array(LAMP)[:, None]
-    beams = _unit(points - lamp)
-    lit = (material == SOLID) | np.isinf(_distance_to_solid(lamp, beams, *solid))
-    spotlight = lit * np.maximum(-_dot(normals, beams), 0) * np.abs(_dot(beams, _unit(-lamp))) ** LAMP_FOCUS
-    headlight = np.maximum(-_dot(normals, _unit(rays.mean(axis=1, keepdims=True))), 0)
-    ambient, head, spot, ray = np.array(LIGHTING)[material].T
-    light = ambient + head * headlight + spot * spotlight - ray * _dot(normals, rays)
 
-    sky = (material == WALL) & (points[2] > WALL_HEIGHT)
-    maps = np.zeros((len(light), 4))
-    maps[np.arange(len(light)), np.where(sky, SKY, material)] = np.where(sky, 1, light)
-    maps = maps.reshape(SIZE, SUPERSAMPLING, SIZE, SUPERSAMPLING, 4).sum(axis=1).sum(axis=2)
-    return (255 / SUPERSAMPLING**2 * maps).reshape(-1, 4).astype(np.float32)
+def _spotlight(points: np.ndarray, normals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How squarely each point faces the spotlight, and the strength of its beam there."""
+    beams = _unit(points - np.vstack(SPOTLIGHT_POSITION))
+    on_axis = np.maximum(_dot(beams, _unit(np.vstack(SPOTLIGHT_DIRECTION))), 0)
+    return np.maximum(-_dot(normals, beams), 0), on_axis**SPOTLIGHT_FOCUS
+
+
+def _in_shadow(points: np.ndarray, solid: _Solid) -> np.ndarray:
+    lamp = np.vstack(SPOTLIGHT_POSITION)
+    return np.isfinite(_distance_to_solid(lamp, points - lamp, solid))
 
 
 def _camera(angle: float) -> tuple[np.ndarray, np.ndarray]:
     """The eye and its unit rays, row by row. It circles the solid and faces it."""
     offsets = (np.arange(SIZE * SUPERSAMPLING) + 0.5) / SUPERSAMPLING - SIZE / 2
     right, up = (grid.ravel() for grid in np.meshgrid(offsets, -offsets))
-    rays = np.stack([right, np.full_like(right, FOCAL_LENGTH), up + CAMERA_PITCH])
+    rays = np.stack([right, np.full_like(right, FOCAL_LENGTH), up])
     cos, sin = np.cos(angle), np.sin(angle)
     turn = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
     return turn @ [[0], [-CAMERA_DISTANCE], [CAMERA_HEIGHT]], turn @ _unit(rays)
 
 
-def _distance_to_solid(
-    origin: np.ndarray, rays: np.ndarray, shape: int, radius: float, height: float
-) -> np.ndarray:
+def _distance_to_solid(origin: np.ndarray, rays: np.ndarray, solid: _Solid) -> np.ndarray:
     """How far each ray travels before it meets the solid; infinite where it misses."""
+    shape, radius, height = solid
     if shape == CUBE:
         sides = _between(origin[:2], rays[:2], -radius, radius)
     else:
@@ -105,7 +144,9 @@ def _distance_to_solid(
     enter, leave = np.concatenate([sides, ends], axis=1)
     parts = [(enter.max(axis=0), leave.min(axis=0))]
     if cap:
-        parts += [_within(origin - [[0], [0], [z]], rays, radius)[:, 0] for z in (cap, height - cap)]
+        parts += [
+            _within(origin - [[0], [0], [z]], rays, radius)[:, 0] for z in (cap, height - cap)
+        ]
     return np.min([np.where(enter < leave, enter, np.inf) for enter, leave in parts], axis=0)
 
 
@@ -123,7 +164,8 @@ def _within(origin: np.ndarray, rays: np.ndarray, radius: float) -> np.ndarray:
     return np.stack([nearest - half_chord, nearest + half_chord])[:, None]
 
 
-def _solid_normals(points: np.ndarray, shape: int, radius: float, height: float) -> np.ndarray:
+def _solid_normals(points: np.ndarray, solid: _Solid) -> np.ndarray:
+    shape, radius, height = solid
     x, y, z = points
     if shape in (SPHERE, CAPSULE):
         return np.stack([x, y, z - np.clip(z, radius, height - radius)]) / radius
