@@ -1,0 +1,123 @@
+"""What a method is: settings, the batches it needs, and a loss."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from cmcs import settings as typed
+from cmcs.data.samplers import Sampler, Singles
+from cmcs.errors import CmcsError
+from cmcs.networks import Architecture
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a method may know of its data, and the networks to build on."""
+
+    networks: Architecture
+    latent_dim: int
+    factor_sizes: tuple[int, ...]
+    train_rows: int
+    loss: Literal["bce", "mse"]
+
+    def error(self, logits: Tensor, images: Tensor) -> Tensor:
+        """The reconstruction error of each image, summed over pixels: (B, C, H, W) → (B,)."""
+        if self.loss == "bce":
+            pixels = F.binary_cross_entropy_with_logits(logits, images, reduction="none")
+        else:
+            pixels = F.mse_loss(logits.sigmoid(), images, reduction="none")
+        return pixels.sum((-3, -2, -1))
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Images in [0, 1], (B, C, H, W) or (views, B, C, H, W), and what the sampler reveals (B, ...).
+
+    `step` counts from 0. A `static` method must not read it.
+    """
+
+    images: Tensor
+    labels: Tensor
+    step: int = 0
+
+
+@dataclass(frozen=True)
+class ParameterGroup:
+    """Parameters with an Adam, and a gradient clip, of their own. No `lr` means the recipe's."""
+
+    parameters: list[nn.Parameter]
+    lr: float | None = None
+    betas: tuple[float, float] = (0.9, 0.999)
+    clip: bool = True
+
+
+class Method(nn.Module, ABC):
+    """Subclass it, nest a `Settings` class, and write `encode`, `decode` and `loss`.
+
+    State that changes during training belongs in parameters or buffers, and randomness comes from
+    torch's own generator. Then a resumed run equals an unbroken one.
+    """
+
+    class Settings(typed.Settings):
+        pass
+
+    title: ClassVar[str] = ""
+    labels_seen: ClassVar[str] = "none"
+    # Raise it whenever the same settings would train to different weights.
+    revision: ClassVar[int] = 1
+    # Settings that name a variant even when they are at their default.
+    headline: ClassVar[tuple[str, ...]] = ()
+    codes_are_angles: ClassVar[bool] = False
+    # The loss has fixed shapes and never reads a tensor's value, so a CUDA graph can replay it.
+    static: ClassVar[bool] = False
+
+    def __init__(self, settings: Any, task: Task) -> None:
+        super().__init__()
+        self.settings = settings
+        self.task = task
+
+    @abstractmethod
+    def encode(self, images: Tensor) -> Tensor:
+        """Images (B, C, H, W) → the codes that are scored (B, n), with no sampling."""
+
+    @abstractmethod
+    def decode(self, codes: Tensor) -> Tensor:
+        """Codes (B, n) → logits (B, C, H, W)."""
+
+    @abstractmethod
+    def loss(self, batch: Batch) -> dict[str, Tensor]:
+        """Named, weighted terms, the same names at every step. Training minimises their sum."""
+
+    def sampler(self) -> Sampler:
+        return Singles()
+
+    def parameter_groups(self) -> list[ParameterGroup]:
+        return [ParameterGroup(list(self.parameters()))]
+
+    def readouts(self, images: Tensor) -> dict[str, Tensor]:
+        """What is stored for each image.
+
+        `codes` is required. `code_sd` is the posterior's spread and `predicted_labels` the ranks
+        that a classifier reads. Any other entry is a second code, scored as `METRIC_ENTRY`.
+        """
+        return {"codes": self.encode(images)}
+
+    def act(self, codes: Tensor, label_steps: Tensor) -> Tensor:
+        """Move codes (B, n) by a number of labels along each factor (B, K)."""
+        raise CmcsError(f"{self.title or type(self).__name__} has no group action on labels.")
+
+    @property
+    def has_action(self) -> bool:
+        return type(self).act is not Method.act
+
+    def blocks(self) -> list[list[int]] | None:
+        """The dimensions that each factor owns, where the method fixes them."""
+        return None
+
+    def sweep(self, code: Tensor, frames: int) -> Tensor:
+        """The values that a traversal gives each dimension of `code` (n,): (n, frames)."""
+        return torch.linspace(-2, 2, frames, device=code.device).expand(len(code), -1)

@@ -1,0 +1,74 @@
+"""Replay a whole step as one CUDA graph, after checking the replay against eager steps."""
+
+import logging
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from cmcs.training.feed import Feed
+from cmcs.training.step import Step
+
+log = logging.getLogger(__name__)
+
+StepFunction = Callable[[Tensor, Tensor, int], Tensor]
+TRIAL_STEPS = 4
+# cuDNN's gradients are not bitwise repeatable, so the two paths can only agree this closely.
+LOSS_TOLERANCE = 0.01
+UPDATE_TOLERANCE = 0.1
+
+
+def record(step: Step, pixels: Tensor, labels: Tensor) -> StepFunction:
+    """Capture `step` on batches of this shape. Warming up trains, so restore the state after."""
+    pixel_slot, label_slot = pixels.clone(), labels.clone()
+    stream = torch.cuda.Stream()
+    stream.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(stream):
+        for _ in range(3):
+            step.descend(pixel_slot, label_slot, 0)
+    torch.cuda.current_stream().wait_stream(stream)
+    step.model.zero_grad()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        terms = step.descend(pixel_slot, label_slot, 0)
+
+    def replay(pixels: Tensor, labels: Tensor, number: int) -> Tensor:
+        pixel_slot.copy_(pixels)
+        label_slot.copy_(labels)
+        step.rate.fill_(step.recipe.rate(number))
+        graph.replay()
+        return terms
+
+    return replay
+
+
+def checked_replay(
+    step: Step,
+    feed: Feed,
+    recorder: Callable[[Step, Tensor, Tensor], StepFunction] = record,
+) -> StepFunction:
+    """The replayed step if it trains as the eager one does, else the eager one, with a warning."""
+    start = step.snapshot()
+
+    def trial(function: StepFunction) -> tuple[Tensor, Tensor]:
+        step.restore(start)
+        terms = [function(*feed[number], number).clone() for number in range(TRIAL_STEPS)]
+        end = step.snapshot()
+        names = [f"model/{name}" for name, _ in step.model.named_parameters()]
+        update = torch.cat([(end[name] - start[name]).flatten() for name in names])
+        return torch.stack(terms).cpu(), update
+
+    eager_terms, eager_update = trial(step)
+    try:
+        replay = recorder(step, *feed[0])
+        terms, update = trial(replay)
+        same_terms = torch.allclose(terms, eager_terms, rtol=LOSS_TOLERANCE, atol=1e-3)
+        same_update = (update - eager_update).norm() <= UPDATE_TOLERANCE * eager_update.norm()
+        problem = None if same_terms and same_update else "its results differ from eager steps"
+    except RuntimeError as error:
+        problem = str(error)
+    step.restore(start)
+    if problem:
+        log.warning("Training eagerly, which is slower: the CUDA graph failed (%s).", problem)
+        return step
+    return replay

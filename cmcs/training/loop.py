@@ -1,0 +1,161 @@
+"""The training loop."""
+
+import logging
+import math
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from cmcs.errors import CmcsError
+from cmcs.methods.base import Method
+from cmcs.training.checkpoint import Checkpoint
+from cmcs.training.feed import Feed
+from cmcs.training.graph import checked_replay
+from cmcs.training.recipe import Recipe
+from cmcs.training.step import Step
+
+log = logging.getLogger(__name__)
+
+LOG_POINTS = 100
+CURVE_POINTS = 20
+LONGEST_LOG_INTERVAL = 1000
+
+
+class StoppedError(CmcsError):
+    """Training was told to stop, and has saved a checkpoint."""
+
+
+@dataclass
+class History:
+    """`terms` holds each loss term's mean over a logging interval; `curve` the evaluations."""
+
+    step: int = 0
+    terms: list[dict[str, float]] = field(default_factory=list)
+    curve: list[dict[str, float]] = field(default_factory=list)
+    divergence: str | None = None
+    seconds: float = 0
+    cuda_graph: bool = False
+
+
+def train(
+    model: Method,
+    feed: Feed,
+    recipe: Recipe,
+    device: torch.device,
+    *,
+    evaluate: Callable[[Method], dict[str, float]] | None = None,
+    checkpoint: Checkpoint | None = None,
+    cuda_graph: bool = True,
+    progress: str | None = None,
+) -> History:
+    """Train `model` to the recipe's last step, or until a loss term is no longer finite.
+
+    Loss terms stay on the device until the end of a logging interval, so a step never waits for it.
+    """
+    step = Step(model.to(device).train(), recipe, device)
+    history, unlogged = History(), list[Tensor]()
+    if checkpoint and (saved := checkpoint.load()):
+        state, history = saved[0], History(**saved[1])
+        step.restore(state)
+        unlogged = list(state["unlogged"].to(device))
+        log.info("Resuming after step %d of %d.", history.step, recipe.steps)
+    run_step = checked_replay(step, feed) if _can_replay(model, device, cuda_graph) else step
+    history.cuda_graph = run_step is not step
+    log_every = min(math.ceil(recipe.steps / LOG_POINTS), LONGEST_LOG_INTERVAL)
+    curve_every = log_every * math.ceil(recipe.steps / log_every / CURVE_POINTS)
+    last_saved = time.monotonic()
+
+    def save() -> None:
+        nonlocal last_saved
+        history.seconds += time.monotonic() - last_saved
+        last_saved = time.monotonic()
+        if checkpoint:
+            pending = torch.stack(unlogged).cpu() if unlogged else torch.empty(0)
+            checkpoint.save(step.snapshot() | {"unlogged": pending}, asdict(history))
+
+    with _stop_requests() as stop, _progress_bar(progress, history.step, recipe.steps) as bar:
+        while history.step < recipe.steps and not history.divergence:
+            unlogged.append(run_step(*feed[history.step], history.step).clone())
+            history.step += 1
+            bar.update()
+            finished = history.step == recipe.steps
+            if finished or history.step % log_every == 0:
+                _log_terms(history, step.term_names, torch.stack(unlogged).cpu())
+                unlogged.clear()
+                bar.set_postfix(_without_step(history.terms), refresh=False)
+            if (
+                evaluate
+                and not history.divergence
+                and (finished or history.step % curve_every == 0)
+            ):
+                _extend_curve(history, evaluate, model, device)
+            if stop.is_set():
+                save()
+                raise StoppedError(f"stopped after step {history.step}. Run again to resume.")
+            if checkpoint and time.monotonic() - last_saved >= checkpoint.every_seconds:
+                save()
+        save()
+    return history
+
+
+def _can_replay(model: Method, device: torch.device, wanted: bool) -> bool:
+    return wanted and model.static and device.type == "cuda"
+
+
+def _log_terms(history: History, names: list[str], values: Tensor) -> None:
+    """Record the interval's means (steps, terms), or its first value that is not finite."""
+    if faults := (~values.isfinite()).nonzero().tolist():
+        offset, term = faults[0]
+        history.divergence = (
+            f"the loss term '{names[term]}' became {values[offset, term].item()} "
+            f"at step {history.step - len(values) + offset + 1}"
+        )
+        return
+    means = dict(zip(names, values.double().mean(0).tolist(), strict=True))
+    history.terms.append({"step": history.step, **means})
+
+
+def _extend_curve(
+    history: History,
+    evaluate: Callable[[Method], dict[str, float]],
+    model: Method,
+    device: torch.device,
+) -> None:
+    with torch.random.fork_rng([device] if device.type == "cuda" else []):
+        errors = evaluate(model.eval())
+    model.train()
+    if faults := [name for name, value in errors.items() if not math.isfinite(value)]:
+        history.divergence = f"the error '{faults[0]}' was not finite at step {history.step}"
+    else:
+        history.curve.append({"step": history.step, **errors})
+
+
+def _without_step(terms: list[dict[str, float]]) -> dict[str, float]:
+    return {name: value for row in terms[-1:] for name, value in row.items() if name != "step"}
+
+
+def _progress_bar(label: str | None, done: int, total: int) -> tqdm:
+    """A live bar on a terminal, and a line every half minute in a log file."""
+    pace = {} if sys.stderr.isatty() else {"mininterval": 30, "maxinterval": 30}
+    return tqdm(desc=label, initial=done, total=total, unit="step", disable=label is None, **pace)
+
+
+@contextmanager
+def _stop_requests() -> Iterator[threading.Event]:
+    """Turn SIGTERM and Ctrl-C into a flag, so that the loop stops between two steps."""
+    stop = threading.Event()
+    signals = (signal.SIGTERM, signal.SIGINT)
+    previous = [signal.signal(number, lambda *_: stop.set()) for number in signals]
+    try:
+        yield stop
+    finally:
+        for number, handler in zip(signals, previous, strict=True):
+            signal.signal(number, handler)

@@ -1,0 +1,29 @@
+"""How long and how fast a run trains. Importing this loads no torch."""
+
+import math
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from cmcs.settings import Settings
+
+WARM_UP_SHARE = 0.05
+
+
+class Recipe(Settings):
+    network: Literal["paper", "small"] = "paper"
+    steps: PositiveInt = 300_000
+    batch_size: Annotated[int, Field(ge=2, le=4096)] = 64
+    lr: PositiveFloat = 1e-4
+    schedule: Literal["constant", "one_cycle"] = "constant"
+    clip: PositiveFloat = 1
+    precision: Literal["float32", "bf16"] = "float32"
+
+    def rate(self, step: int) -> float:
+        """The learning rate. One cycle is a linear rise to `lr`, then half a cosine to zero."""
+        if self.schedule == "constant":
+            return self.lr
+        peak = math.ceil(WARM_UP_SHARE * self.steps)
+        if step < peak:
+            return self.lr * (step + 1) / peak
+        return self.lr * 0.5 * (1 + math.cos(math.pi * (step - peak) / (self.steps - peak)))
