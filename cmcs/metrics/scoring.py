@@ -1,0 +1,222 @@
+"""`score`: checks the input, runs the metrics that were asked for, and gathers the results."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from cmcs.errors import CmcsError
+from cmcs.metrics.catalogue import CEILING, CIRCULAR, METRICS, known
+from cmcs.metrics.circle import TURN, only_shifted, recut
+from cmcs.metrics.inputs import as_blocks, as_codes, as_factors
+from cmcs.metrics.sample import Sample
+from cmcs.metrics.scores import Measured, Scores, UndefinedError
+from cmcs.metrics.settings import MetricSettings
+
+
+@dataclass(frozen=True)
+class _Group:
+    """Metrics that one function computes. It is imported on use: its libraries load slowly."""
+
+    home: str
+    names: tuple[str, ...]
+    # Whether its circular scores equal its plain ones when the re-cut only shifts the codes.
+    ignores_shifts: bool = False
+
+    def measure(self, sample: Sample) -> Measured:
+        module, function = self.home.split(".")
+        try:
+            if not sample.names:
+                raise UndefinedError("every factor is constant")
+            return getattr(import_module(f"cmcs.metrics.{module}"), function)(sample)
+        except UndefinedError as reason:
+            return Measured(undefined=dict.fromkeys(self.names, str(reason)))
+
+
+def _starting(*prefixes: str) -> tuple[str, ...]:
+    return tuple(n for n in METRICS if n.startswith(prefixes) and not n.endswith(CIRCULAR))
+
+
+_GROUPS = [
+    _Group("interventions.beta_vae_score", ("beta_vae_score",)),
+    _Group("interventions.fvm", ("fvm",)),
+    _Group("gaps.mig", ("mig",), ignores_shifts=True),
+    _Group("gaps.sap", ("sap",)),
+    _Group("gaps.sap_continuous", ("sap_continuous",), ignores_shifts=True),
+    _Group("dci.dci", _starting("dci"), ignores_shifts=True),
+    _Group("infomec.infom_and_infoc", ("infom", "infoc"), ignores_shifts=True),
+    _Group("infomec.infoe", ("infoe",), ignores_shifts=True),
+    _Group("consistency.consistency", _starting("consistency")),
+]
+
+
+def score(
+    codes: Any,
+    factors: Any,
+    *,
+    metrics: Sequence[str] | str | None = None,
+    factor_names: Sequence[str] | None = None,
+    angles: bool = False,
+    blocks: Sequence[Sequence[int]] | None = None,
+    code_sd: Any = None,
+    settings: MetricSettings | None = None,
+    discrete: bool = False,
+    bins: int | None = None,
+) -> Scores:
+    """Score how well codes (N, D) disentangle factors (N, K). Both are arrays or DataFrames.
+
+    metrics: names from `METRICS`. The default is `settings.names`, or else all.
+    factor_names: for messages. A DataFrame's columns name themselves.
+    angles: all codes are angles, in radians. Adds a `NAME_circular` score to each plain one.
+    blocks: for each factor, the dimensions that it owns. By default they are assigned.
+    code_sd: posterior standard deviations (N, D), with which the `authors` protocol samples codes.
+    settings: the protocol, sample sizes and seed.
+    discrete: the codes are categories, which changes InfoMEC's estimators.
+    bins: cut each continuous factor into this many levels.
+
+    A score without a value is left out, and its reason is in `undefined`. Input that cannot be
+    scored raises `CmcsError`.
+    """
+    settings = settings or MetricSettings()
+    asked = _asked(settings.names if metrics is None else metrics)
+    codes = as_codes(codes)
+    ranks, names, reading_notes = as_factors(factors, factor_names, bins)
+    if len(codes) != len(ranks):
+        raise CmcsError(
+            f"the codes have {len(codes):,} rows and the factors have {len(ranks):,}. Give both "
+            "one row for each example, in the same order."
+        )
+    if blocks is not None:
+        blocks = as_blocks(blocks, len(names), codes.shape[1])
+    varying = np.flatnonzero(ranks.any(axis=0))
+    sample = Sample(
+        codes,
+        ranks[:, varying],
+        [names[k] for k in varying],
+        settings,
+        blocks=None if blocks is None else [list(blocks[k]) for k in varying],
+        code_sd=_posterior_sd(code_sd, codes) if settings.protocol == "authors" else None,
+        discrete=discrete,
+    )
+
+    found = _measure(sample, asked, angles)
+    notes = [f"Scored {len(codes):,} rows; {settings.describe()}.", *reading_notes]
+    notes += [
+        f"'{n}' is constant, and was left out." for k, n in enumerate(names) if k not in varying
+    ]
+    notes += _code_warnings(sample, angles)
+    return _over_all_factors(found, notes, varying, len(names))
+
+
+def _asked(names: Sequence[str] | str | None) -> set[str] | None:
+    if isinstance(names, str):
+        names = [name for name in names.split(",") if name.strip()]
+    return None if names is None else set(known(names))
+
+
+def _posterior_sd(code_sd: Any, codes: np.ndarray) -> np.ndarray | None:
+    if code_sd is None:
+        return None
+    code_sd = as_codes(code_sd, "posterior standard deviations")
+    if code_sd.shape != codes.shape or code_sd.min() < 0:
+        raise CmcsError(
+            f"code_sd must hold a standard deviation, at least 0, for each code: {codes.shape}. "
+            f"It has shape {code_sd.shape} and minimum {code_sd.min():.3g}."
+        )
+    return code_sd
+
+
+def _code_warnings(sample: Sample, angles: bool) -> list[str]:
+    warnings = []
+    if sample.settings.protocol == "authors" and sample.code_sd is None:
+        warnings.append("No posterior standard deviations were given, so no noise was added.")
+    if angles and np.ptp(sample.codes, axis=0).max() > TURN + 1e-3:
+        warnings.append("The angles span more than 2π. They were read as radians.")
+    return warnings
+
+
+def _measure(sample: Sample, asked: set[str] | None, angles: bool) -> Measured:
+    wanted = set(METRICS) if asked is None else set(asked)
+    if angles:
+        wanted |= {name + CIRCULAR for name in wanted} & set(METRICS)
+        on_circle = replace(sample, codes=recut(sample.codes), circular=True)
+        same_order = only_shifted(sample.codes, on_circle.codes)
+    if is_grid := _is_grid(sample.factors):
+        truth = sample
+    else:
+        wanted |= {name + CEILING for name in wanted} & set(METRICS)
+        truth = replace(sample, codes=_standardised(sample.factors), code_sd=None, discrete=False)
+
+    found = Measured()
+    for group in _GROUPS:
+        plain = None
+        if _any_wanted(group, "", wanted):
+            plain = group.measure(sample)
+            _gather(found, plain, "", wanted)
+        if angles and _any_wanted(group, CIRCULAR, wanted):
+            reusable = plain if group.ignores_shifts and same_order else None
+            _gather(found, reusable or group.measure(on_circle), CIRCULAR, wanted)
+        if not is_grid and _any_wanted(group, CEILING, wanted):
+            _gather(found, group.measure(truth), CEILING, wanted)
+
+    for name in (asked or set()) - set(found.values) - set(found.undefined):
+        found.undefined[name] = (
+            "the codes were not declared to be angles"
+            if name.endswith(CIRCULAR)
+            else "it is given only where the rows are not a complete grid"
+        )
+    return found
+
+
+def _standardised(factors: np.ndarray) -> np.ndarray:
+    return (factors - factors.mean(axis=0)) / factors.std(axis=0)
+
+
+def _is_grid(factors: np.ndarray) -> bool:
+    """Whether every combination of levels occurs, equally often, so no factor tells of another."""
+    shape = [int(top) + 1 for top in factors.max(axis=0)]
+    if not shape or len(factors) % math.prod(shape):
+        return not shape
+    counts = np.bincount(np.ravel_multi_index(tuple(factors.T), shape), minlength=math.prod(shape))
+    return bool(counts.min() == counts.max())
+
+
+def _any_wanted(group: _Group, suffix: str, wanted: set[str]) -> bool:
+    return any(name + suffix in wanted for name in group.names)
+
+
+def _gather(found: Measured, part: Measured, suffix: str, wanted: set[str]) -> None:
+    for name, value in part.values.items():
+        if name + suffix in wanted and math.isfinite(value):
+            found.values[name + suffix] = float(value)
+        elif name + suffix in wanted:
+            found.undefined[name + suffix] = "its arithmetic overflowed; rescale the codes"
+    found.undefined |= {
+        n + suffix: why for n, why in part.undefined.items() if n + suffix in wanted
+    }
+    if suffix != CEILING:
+        label = "On the circle: " if suffix else ""
+        found.notes += [label + note for note in part.notes if note not in found.notes]
+        found.importance = part.importance if found.importance is None else found.importance
+        found.blocks = found.blocks or part.blocks
+
+
+def _over_all_factors(found: Measured, notes: list[str], varying: np.ndarray, count: int) -> Scores:
+    """Put the scores in display order, and the constant factors back in their places."""
+    importance = blocks = None
+    if found.importance is not None:
+        importance = np.zeros((len(found.importance), count))
+        importance[:, varying] = found.importance
+    if found.blocks is not None:
+        owned = dict(zip(varying, found.blocks, strict=True))
+        blocks = [owned.get(factor, []) for factor in range(count)]
+    return Scores(
+        {name: found.values[name] for name in METRICS if name in found.values},
+        {name: found.undefined[name] for name in METRICS if name in found.undefined},
+        list(dict.fromkeys(notes + found.notes)),
+        importance,
+        blocks,
+    )
