@@ -1,0 +1,26 @@
+"""Data sets: described when a study is planned, then downloaded, prepared and split once."""
+
+from cmcs.data.description import describe
+from cmcs.data.downloads import download
+from cmcs.data.info import DatasetInfo, SplitInfo
+from cmcs.data.opening import open_dataset
+from cmcs.data.own import MissingDataError
+from cmcs.data.preparation import prepare
+from cmcs.data.settings import DataSettings
+from cmcs.data.splits import Split, read_split, write_split
+from cmcs.data.store import Dataset
+
+__all__ = [
+    "DataSettings",
+    "Dataset",
+    "DatasetInfo",
+    "MissingDataError",
+    "Split",
+    "SplitInfo",
+    "describe",
+    "download",
+    "open_dataset",
+    "prepare",
+    "read_split",
+    "write_split",
+]

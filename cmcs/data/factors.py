@@ -1,0 +1,86 @@
+"""A factor's levels, and which of them a selection in the configuration means."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cmcs.data.settings import Label, LabelRange, Selection
+from cmcs.errors import CmcsError, unknown
+
+UNLABELLED = -1
+
+
+@dataclass(frozen=True)
+class Factor:
+    """Each tuple has one entry a level, in order of rank."""
+
+    name: str
+    stored: tuple[int, ...]
+    level_names: tuple[str, ...]
+    numbers: tuple[float, ...] | None  # None when the levels are only words
+
+    def select(self, selection: Selection, where: str) -> list[int]:
+        """The ranks that `selection` names, in increasing order."""
+        if not isinstance(selection, LabelRange):
+            labels = selection if isinstance(selection, list) else [selection]
+            ranks = sorted({self._rank(label, where) for label in labels})
+        elif self.numbers is None:
+            first, last = self._rank(selection.first, where), self._rank(selection.last, where)
+            ranks = list(range(first, last + 1))
+        else:
+            low, high = self._bound(selection.first, where), self._bound(selection.last, where)
+            ranks = [rank for rank, number in enumerate(self.numbers) if low <= number <= high]
+        if not ranks:
+            raise CmcsError(f"{where}: selects no level. Levels: {brief(self.level_names)}.")
+        return ranks
+
+    def find(self, label: Label) -> int | None:
+        """The rank of a level, by its name, its number, or its name in another letter case."""
+        if str(label) in self.level_names:
+            return self.level_names.index(str(label))
+        number = as_number(label)
+        if self.numbers is not None and number is not None:
+            near = [math.isclose(number, level, rel_tol=1e-11) for level in self.numbers]
+        else:
+            near = [name.casefold() == str(label).casefold() for name in self.level_names]
+        return near.index(True) if sum(near) == 1 else None
+
+    def _rank(self, label: Label, where: str) -> int:
+        rank = self.find(label)
+        if rank is None and self.numbers is not None and as_number(label) is not None:
+            valid = brief([f"{number:.12g}" for number in self.numbers])
+            raise CmcsError(f"{where}: unknown level '{label}'. Valid: {valid}.")
+        if rank is None:
+            raise CmcsError(f"{where}: {unknown('level', label, self.level_names)}")
+        return rank
+
+    def _bound(self, label: Label, where: str) -> float:
+        """A range may end between two levels."""
+        assert self.numbers is not None
+        number = as_number(label)
+        return self.numbers[self._rank(label, where)] if number is None else number
+
+
+def as_number(label: Label) -> float | None:
+    try:
+        return float(label)
+    except ValueError:
+        return None
+
+
+def brief(names: Sequence[str], limit: int = 16) -> str:
+    return ", ".join(names if len(names) <= limit else [*names[: limit - 2], "...", names[-1]])
+
+
+def grid(levels: Sequence[Sequence[int]]) -> np.ndarray:
+    """Every combination of `levels`, (rows, factors), with the last factor changing fastest."""
+    axes = [np.asarray(labels, dtype=np.int16) for labels in levels]
+    return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(levels))
+
+
+def stored_labels(ranks: np.ndarray, levels: Sequence[Sequence[int]]) -> np.ndarray:
+    # Rank -1 indexes the last entry, so unlabelled rows stay marked.
+    tables = [np.array([*labels, UNLABELLED], dtype=np.int64) for labels in levels]
+    return np.stack([table[column] for table, column in zip(tables, ranks.T, strict=True)], axis=1)

@@ -1,0 +1,131 @@
+"""A folder of image files with a table of their labels."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from cmcs.data.pixels import channels_last
+from cmcs.errors import CmcsError
+from cmcs.tabular import read_table
+
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
+TABLE_SUFFIXES = (".csv", ".tsv")
+
+
+class ImageFolder:
+    """The table's rows in its order, then the images that it does not list, as unlabelled rows."""
+
+    def __init__(self, folder: Path, labels: Path | None, skip: Path) -> None:
+        found = _files_in(folder, skip)
+        labels = labels or _only_table(folder, found)
+        images = [file for file in found if file.suffix.lower() in IMAGE_SUFFIXES]
+        if not images:
+            raise CmcsError(f"{folder} holds no images ({', '.join(IMAGE_SUFFIXES)}).")
+        table, index = read_table(labels), _FileIndex(images)
+        if not isinstance(table.columns[0], str):
+            raise CmcsError(f"{labels} needs a header that names each column with a word.")
+        file_column = index.column_of_files({name: list(table[name]) for name in table}, labels)
+        listed = [index.resolve(cell, labels) for cell in table[file_column]]
+        if repeated := [file for file, count in Counter(listed).items() if count > 1]:
+            raise CmcsError(f"{labels} lists {repeated[0].name} more than once.")
+        unlisted = sorted(set(images) - set(listed))
+
+        self.files = listed + unlisted
+        self.row_names: list[str] | None = [file.name for file in self.files]
+        self.columns = {
+            name: np.array([*table[name], *[""] * len(unlisted)])
+            for name in table
+            if name != file_column
+        }
+
+    def blocks(self) -> Iterator[np.ndarray]:
+        # One image a block, as their sizes may differ.
+        for file in self.files:
+            try:
+                yield channels_last(_read_image(file)[None])
+            except (OSError, ValueError, Image.DecompressionBombError) as error:
+                raise CmcsError(f"cannot use {file}: {error}") from error
+
+
+def _files_in(folder: Path, skip: Path) -> list[Path]:
+    """Leave out hidden files, such as macOS's ._ twins, and our own contact sheets."""
+    prepared = (skip / "prepared").absolute()
+    return sorted(
+        file
+        for file in folder.rglob("*")
+        if not any(part.startswith(".") for part in file.relative_to(folder).parts)
+        and not file.is_relative_to(prepared)
+    )
+
+
+def _only_table(folder: Path, files: Iterable[Path]) -> Path:
+    tables = [f for f in files if f.parent == folder and f.suffix.lower() in TABLE_SUFFIXES]
+    if len(tables) != 1:
+        names = ", ".join(table.name for table in tables) or "no CSV or TSV file"
+        raise CmcsError(f"name the table of labels, as {folder} holds {names}.")
+    return tables[0]
+
+
+class _FileIndex:
+    """Finds the image that a cell names, with or without its folders and suffix, in any case."""
+
+    def __init__(self, images: Iterable[Path]) -> None:
+        self._named: dict[str, list[Path]] = defaultdict(list)
+        for image in images:
+            self._named[image.name.casefold()].append(image)
+            self._named[image.stem.casefold()].append(image)
+
+    def matches(self, cell: str) -> list[Path]:
+        path = PurePosixPath(cell.replace("\\", "/"))
+        candidates = self._named.get(path.name.casefold(), [])
+        # Among namesakes, compare ever more of the folders above them.
+        for depth, part in enumerate(reversed(path.parts[:-1]), start=2):
+            if len(candidates) > 1:
+                candidates = [
+                    file
+                    for file in candidates
+                    if "".join(file.parts[-depth : 1 - depth]).casefold() == part.casefold()
+                ]
+        return [file for file in candidates if path.name in (file.name, file.stem)] or candidates
+
+    def column_of_files(self, columns: dict[str, list[str]], table: Path) -> str:
+        def evidence(name: str) -> tuple[int, bool]:
+            cells = {cell for cell in columns[name][:1000] if self.matches(cell)}
+            return len(cells), any(cell.lower().endswith(IMAGE_SUFFIXES) for cell in cells)
+
+        scores = {name: evidence(name) for name in columns}
+        best = [name for name in scores if scores[name] == max(scores.values())]
+        if scores[best[0]][0] == 0:
+            raise CmcsError(
+                f"no column of {table} ({', '.join(columns)}) names the images in the folder. "
+                "Add one, under a heading such as `file`."
+            )
+        if len(best) > 1:
+            raise CmcsError(f"both '{best[0]}' and '{best[1]}' in {table} name images. Keep one.")
+        if self.matches(best[0]):
+            raise CmcsError(f"{table} needs a header that names each column with a word.")
+        return best[0]
+
+    def resolve(self, cell: str, table: Path) -> Path:
+        files = self.matches(cell)
+        if not files:
+            raise CmcsError(f"{table} lists '{cell}', which is no image in the folder.")
+        if len(files) > 1:
+            raise CmcsError(f"'{cell}' in {table} could be {files[0]} or {files[1]}. Say which.")
+        return files[0]
+
+
+def _read_image(file: Path) -> np.ndarray:
+    with Image.open(file) as stored:
+        image = ImageOps.exif_transpose(stored)
+    assert image
+    if image.mode.startswith("I"):
+        return np.rint(np.asarray(image) / 257).astype(np.uint8)  # 16 bits a pixel
+    if image.mode == "F":
+        return np.asarray(image)
+    if image.has_transparency_data:
+        return np.asarray(image.convert("RGBA"))
+    return np.asarray(image.convert("L" if image.mode in ("1", "L") else "RGB"))

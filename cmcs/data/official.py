@@ -1,0 +1,99 @@
+"""The published files, read as they are and checked against the catalogue."""
+
+import hashlib
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from cmcs.data.arrays import Hdf5File, NpzFile, open_arrays
+from cmcs.data.catalogue import SIDE, Source
+from cmcs.data.factors import grid
+from cmcs.errors import CmcsError
+from cmcs.files import file_sha256
+
+Levels = Sequence[Sequence[int]]
+
+
+def verify(path: Path, source: Source, pinned: str | None) -> str:
+    """Refuse any file but the expected one, and return its sha256."""
+    assert source.file
+    with path.open("rb") as stream:
+        if stream.read(512).lstrip().startswith(b"<"):
+            raise CmcsError(f"{path} is a web page, not the data.")
+    file = open_arrays(path)
+    seen = file_sha256(path)
+    expected = pinned or (None if _holds_sub_grid(file, source) else source.file.sha256)
+    if expected and seen != expected:
+        raise CmcsError(f"{path} has sha256 {seen}, where {expected} is expected.")
+    _contents(file, source)
+    return seen
+
+
+def read_images(path: Path, source: Source, levels: Levels) -> Iterator[np.ndarray]:
+    """The images of the sub-grid `levels` in row order: uint8 from 0 to 255, (n, 64, 64, C)."""
+    file = open_arrays(path)
+    key, labels = _contents(file, source)
+    offered = _within(labels, source.levels)
+    blocks = _rows(file.blocks(key), offered)
+    blocks = (block.reshape(-1, SIDE, SIDE, source.channels) for block in blocks)
+    if source.binary:
+        blocks = ((block != 0) * np.uint8(255) for block in blocks)
+    if source.pixels_sha256:
+        blocks = _hashing_to(source.pixels_sha256, blocks, path)
+    return _rows(blocks, _within(labels[offered], levels))
+
+
+def _holds_sub_grid(file: NpzFile | Hdf5File, source: Source) -> bool:
+    return bool(source.sub_grid) and "factors" in file.keys
+
+
+def _contents(file: NpzFile | Hdf5File, source: Source) -> tuple[str, np.ndarray]:
+    """The name of the file's images and their labels, once both are seen to be in grid order."""
+    assert source.file
+    sub_grid, layout = _holds_sub_grid(file, source), source.file.layout
+    labels = grid(source.levels if sub_grid else [range(size) for size in source.sizes])
+    key = "imgs" if layout == "dsprites" and not sub_grid else "images"
+    shape, expected = file.shape(key), (len(labels), SIDE, SIDE, source.channels)
+    if shape[:3] != expected[:3] or math.prod(shape[3:]) != source.channels:
+        raise CmcsError(f"{file.path} holds images of shape {shape}, not {expected}.")
+
+    if sub_grid:
+        found = file.read("factors")
+    elif layout == "dsprites":
+        found = file.read("latents_classes")[:, 1:]  # the first is colour, which is constant
+    elif layout == "shapes3d":
+        values = file.read("labels").round(6).T  # values, such as 0.30000000000000004
+        found = np.stack([np.unique(column, return_inverse=True)[1] for column in values], axis=1)
+    else:
+        found = labels  # MPI3D has none: they follow from the row number
+    if not np.array_equal(found, labels):
+        raise CmcsError(f"the labels in {file.path} are not the expected grid in row-major order.")
+    return key, labels
+
+
+def _within(labels: np.ndarray, levels: Levels) -> np.ndarray:
+    matches = [np.isin(column, chosen) for column, chosen in zip(labels.T, levels, strict=True)]
+    return np.all(matches, axis=0)
+
+
+def _rows(blocks: Iterable[np.ndarray], keep: np.ndarray) -> Iterator[np.ndarray]:
+    start = 0
+    for block in blocks:
+        kept = keep[start : start + len(block)]
+        start += len(block)
+        if kept.any():
+            yield block if kept.all() else block[kept]
+
+
+def _hashing_to(expected: str, blocks: Iterable[np.ndarray], path: Path) -> Iterator[np.ndarray]:
+    seen = hashlib.sha256()
+    for block in blocks:
+        seen.update(np.ascontiguousarray(block).data)
+        yield block
+    if seen.hexdigest() != expected:
+        raise CmcsError(
+            f"the images in {path} are not the catalogue's: their sha256 is {seen.hexdigest()}, "
+            f"where {expected} is expected. To use them anyway, enter them as your own data."
+        )

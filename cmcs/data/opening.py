@@ -1,0 +1,62 @@
+"""Opening a data set from a notebook, by its name or its path."""
+
+import os
+import re
+from pathlib import Path
+
+from cmcs.data.catalogue import CATALOGUE
+from cmcs.data.description import describe
+from cmcs.data.info import MANIFEST
+from cmcs.data.preparation import prepare
+from cmcs.data.settings import DataSettings
+from cmcs.data.store import Dataset
+from cmcs.errors import CmcsError, unknown
+
+
+def open_dataset(name_or_path: str | Path, data_dir: str | Path | None = None) -> Dataset:
+    """Open a catalogue name, a prepared name or folder, or your own file or folder of images.
+
+    Whatever needs no download is prepared on first use, in `data_dir`: by default
+    `$CMCS_DATA_DIR`, or else `data`.
+    """
+    data_dir = Path(data_dir or os.environ.get("CMCS_DATA_DIR") or "data").expanduser()
+    path = Path(name_or_path).expanduser()
+    if isinstance(name_or_path, str) and name_or_path in CATALOGUE:
+        info = describe(name_or_path, DataSettings(), data_dir)
+    elif (path / MANIFEST).exists():
+        return Dataset(path)
+    elif path.exists():
+        info = describe(_name_for(path), _settings_for(path), data_dir)
+    else:
+        return Dataset(_prepared_folder(str(name_or_path), data_dir))
+    if not info.manifest(data_dir).exists():
+        prepare(info, data_dir)
+    return Dataset(info.folder(data_dir))
+
+
+def _name_for(path: Path) -> str:
+    name = re.sub("[^A-Za-z0-9_]", "_", path.resolve().stem)
+    return f"{name}_file" if name in CATALOGUE else name
+
+
+def _settings_for(path: Path) -> DataSettings:
+    """A file under its published name is that official set; any other is the user's own."""
+    for name, source in CATALOGUE.items():
+        if source.file and source.file.name == path.name:
+            return DataSettings(source=name, path=path)
+    return DataSettings(path=path)
+
+
+def _prepared_folder(name: str, data_dir: Path) -> Path:
+    folders = sorted(manifest.parent for manifest in data_dir.glob(f"prepared/*/{MANIFEST}"))
+    names = {folder: folder.name.rpartition("-")[0] for folder in folders}
+    matches = [folder for folder in folders if name in (folder.name, names[folder])]
+    if len(matches) > 1:
+        versions = ", ".join(folder.name for folder in matches)
+        raise CmcsError(f"'{name}' was prepared more than once. Open one of: {versions}.")
+    if not matches:
+        valid = dict.fromkeys([*CATALOGUE, *names.values()])
+        raise CmcsError(
+            f"there is no such file or folder, and an {unknown('data set', name, valid)}"
+        )
+    return matches[0]

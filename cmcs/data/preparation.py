@@ -1,0 +1,103 @@
+"""Turning any source, official, rendered or the user's, into the one stored layout."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from cmcs.data import official
+from cmcs.data.catalogue import CATALOGUE, Source
+from cmcs.data.disk import require_space, sole_writer
+from cmcs.data.factors import brief, grid
+from cmcs.data.info import DatasetInfo
+from cmcs.data.own import read_own_data
+from cmcs.data.pixels import resize
+from cmcs.data.store import write_images, write_labels
+from cmcs.errors import CmcsError
+
+RENDER_ROWS = 4096
+SHEET = "contact_sheet.png"
+
+
+@dataclass(frozen=True, eq=False)
+class _Content:
+    blocks: Iterable[np.ndarray]
+    ranks: np.ndarray
+    sha256: str | None = None
+    factor_notes: list[str] | None = None
+    pixel_note: str | None = None
+
+
+def prepare(info: DatasetInfo, data_dir: Path) -> None:
+    """Write `info.folder`, unless it is complete, and print what was chosen."""
+    from cmcs.data.sheets import draw_factors
+
+    folder = info.folder(data_dir)
+    with sole_writer(folder):
+        if info.manifest(data_dir).exists():
+            return
+        require_space(folder, info.bytes, f"preparing {info.name}")
+        if info.source is None:
+            content = _own_content(info, data_dir)
+        else:
+            content = _catalogue_content(info, CATALOGUE[info.source], data_dir)
+        pixels = write_images(folder, info, content.blocks)
+        draw_factors(folder / SHEET, pixels, content.ranks, info.factor_names, info.level_names)
+        write_labels(folder, info, content.ranks, content.sha256)
+    print("\n  ".join(_report(info, content, folder)))
+
+
+def _own_content(info: DatasetInfo, data_dir: Path) -> _Content:
+    data = read_own_data(info.settings, data_dir, f"data.{info.name}")
+    if data.identity != info.identity:
+        raise CmcsError(
+            f"data.{info.name}.path: {info.settings.path} or its labels changed after the study "
+            "was planned. Run again to plan with the new content."
+        )
+    pixel_note = data.survey.summary(data.side)
+    return _Content(data.blocks(), data.ranks, data.sha256, data.notes, pixel_note)
+
+
+def _catalogue_content(info: DatasetInfo, source: Source, data_dir: Path) -> _Content:
+    path, sha256 = info.settings.path or info.raw_file(data_dir), None
+    if path is None:
+        blocks = _render(source, grid(info.levels))
+    elif path.is_file():
+        sha256 = official.verify(path, source, info.settings.sha256)
+        blocks = official.read_images(path, source, info.levels)
+    elif info.settings.path:
+        raise CmcsError(f"data.{info.name}.path: there is no file {path}.")
+    else:
+        assert source.file
+        raise CmcsError(
+            f"{info.name} has not been downloaded. Run a study that uses it, or fetch "
+            f"{(info.settings.urls or source.file.urls)[0]} and save it as {path}."
+        )
+    ranks = grid([range(size) for size in info.factor_sizes])
+    return _Content((resize(block, info.settings.size) for block in blocks), ranks, sha256)
+
+
+def _render(source: Source, labels: np.ndarray) -> Iterator[np.ndarray]:
+    for start in range(0, len(labels), RENDER_ROWS):
+        yield source.renderer.render(labels[start : start + RENDER_ROWS].astype(np.int64))
+
+
+def _report(info: DatasetInfo, content: _Content, folder: Path) -> Iterator[str]:
+    height, width, channels = info.image_shape
+    colour = "grey" if channels == 1 else "colour"
+    caveat = f" ({info.caveat})" if info.caveat else ""
+    yield f"{info.name}: {info.rows:,} {colour} images of {height}×{width}{caveat}"
+    if content.pixel_note:
+        yield content.pixel_note
+    yield f"loss: {info.loss}; latent dimensions: {info.latent_dim}"
+    notes = content.factor_notes or [""] * len(info.factor_names)
+    for name, levels, note in zip(info.factor_names, info.level_names, notes, strict=True):
+        yield f"{name}: {brief(levels)}" + (f" ({note})" if note else "")
+    if info.unlabelled_rows:
+        yield f"{info.unlabelled_rows:,} rows have no labels"
+    elif not info.full_grid:
+        yield "the rows are not a full grid"
+    if content.sha256:
+        yield f"sha256 of the file: {content.sha256}"
+    yield f"check that labels and pictures agree: {folder / SHEET}"

@@ -1,0 +1,90 @@
+"""One entry of the configuration's `data:` mapping."""
+
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
+
+from cmcs.settings import Settings
+
+MAX_LEVELS = 1000
+
+
+def _plain_label(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("YAML reads yes, no, on, off, true and false as flags. Quote the word.")
+    if not isinstance(value, int | float | str):
+        raise ValueError(f"a label is a number or a word, not {value!r}.")
+    return value
+
+
+Label = Annotated[int | float | str, BeforeValidator(_plain_label)]
+
+
+class LabelRange(Settings):
+    """Every label from `first` to `last`, both included."""
+
+    first: Label = Field(alias="from")
+    last: Label = Field(alias="to")
+
+
+def _form(value: Any) -> str:
+    if isinstance(value, dict | LabelRange):
+        return "range"
+    return "list" if isinstance(value, list | tuple) else "one"
+
+
+Selection = Annotated[
+    Annotated[Label, Tag("one")]
+    | Annotated[list[Label], Tag("list")]
+    | Annotated[LabelRange, Tag("range")],
+    Discriminator(_form),
+]
+
+
+class FactorSettings(Settings):
+    """How one column of the user's labels becomes levels."""
+
+    order: list[Label] | None = None
+    bins: int | list[float] | None = None  # how many of equal width, or their edges
+    ignore: bool = False
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.order is not None and self.bins is not None:
+            raise ValueError("set `order` or `bins`, not both.")
+        count = len(self.bins) - 1 if isinstance(self.bins, list) else self.bins
+        if count is not None and not 2 <= count <= MAX_LEVELS:
+            raise ValueError(f"`bins` must make 2 to {MAX_LEVELS} bins, not {count}.")
+        if isinstance(self.bins, list) and any(a >= b for a, b in pairwise(self.bins)):
+            raise ValueError("the edges in `bins` must increase.")
+        return self
+
+
+class DataSettings(Settings):
+    """Where a data set comes from, how it is shaped, and what its splits hold out."""
+
+    source: str | None = None
+    path: Path | None = None
+    labels: Path | None = None
+    urls: list[str] | None = Field(None, min_length=1)
+    sha256: str | None = Field(None, pattern="^[0-9a-fA-F]{64}$")
+    levels: dict[str, Selection] = Field(default_factory=dict)
+    size: int = Field(64, ge=16, le=1024, multiple_of=16)
+    loss: Literal["bce", "mse"] | None = None
+    latent_dim: int | None = Field(None, ge=1)
+    factors: dict[str, FactorSettings] = Field(default_factory=dict)
+    splits: dict[str, dict[str, Selection]] = Field(default_factory=dict)
+    # What a split that holds something out does with rows whose combination is unknown.
+    unlabelled: Literal["train", "drop"] | None = None
+
+    @field_validator("path", "labels")
+    @classmethod
+    def _absolute(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser().absolute()
+
+    @field_validator("sha256")
+    @classmethod
+    def _lower_case(cls, sha256: str | None) -> str | None:
+        return sha256 and sha256.lower()

@@ -1,0 +1,73 @@
+"""The rows that a split trains on and holds out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from cmcs.data.catalogue import Condition
+from cmcs.data.disk import sole_writer
+from cmcs.data.factors import UNLABELLED
+from cmcs.data.info import DatasetInfo
+from cmcs.data.store import Dataset
+from cmcs.errors import CmcsError
+from cmcs.files import read_arrays, write_arrays
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Sorted row numbers."""
+
+    train: np.ndarray
+    held_out: np.ndarray
+
+
+def held_out_mask(labels: np.ndarray, names: Sequence[str], condition: Condition) -> np.ndarray:
+    """Which rows of stored `labels` meet all of `condition`. None meets an empty one."""
+    mask = np.full(len(labels), bool(condition))
+    for name, chosen in condition.items():
+        mask &= np.isin(labels[:, names.index(name)], chosen)
+    return mask
+
+
+def write_split(info: DatasetInfo, split: str, data_dir: Path) -> None:
+    """Write the rows of one split of a prepared set, and a contact sheet of both sides."""
+    from cmcs.data.sheets import draw_split
+
+    path, planned = info.split_file(data_dir, split), info.splits[split]
+    dataset = Dataset(info.folder(data_dir))
+    with sole_writer(path.parent):
+        if path.exists():
+            return
+        held_out = held_out_mask(dataset.factors, dataset.factor_names, planned.condition)
+        train = ~held_out
+        if planned.dropped_rows:
+            train &= dataset.ranks[:, 0] != UNLABELLED
+        rows = {"train": np.flatnonzero(train), "held_out": np.flatnonzero(held_out)}
+        if (train.sum(), held_out.sum()) != (planned.train_rows, planned.held_out_rows):
+            raise CmcsError(
+                f"{dataset.folder} does not hold the labels that were planned. "
+                "Delete the folder to have it made again."
+            )
+        draw_split(path.with_suffix(".png"), dataset, rows["train"], rows["held_out"])
+        header = {"condition": planned.condition}
+        write_arrays(path, rows, header, version=FORMAT)
+    print(f"{info.name} {split}: {_summary(info, split)}")
+
+
+def read_split(path: str | Path) -> Split:
+    rows, _ = read_arrays(Path(path), version=FORMAT)
+    return Split(rows["train"].astype(np.int64), rows["held_out"].astype(np.int64))
+
+
+def _summary(info: DatasetInfo, split: str) -> str:
+    planned = info.splits[split]
+    text = f"{planned.train_rows:,} training rows, {planned.held_out_rows:,} held out"
+    if planned.dropped_rows:
+        return f"{text}, {planned.dropped_rows:,} unlabelled rows dropped"
+    if planned.held_out_rows and info.unlabelled_rows:
+        return f"{text}; {info.unlabelled_rows:,} unlabelled training rows may show held-out cases"
+    return text

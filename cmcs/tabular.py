@@ -1,0 +1,133 @@
+"""Tables as spreadsheets, pandas and NumPy save them."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cmcs.errors import CmcsError
+
+Row = tuple[int, list[str]]  # a line number and its cells
+
+_DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+def read_table(path: str | Path) -> pd.DataFrame:
+    """The cells of a CSV or TSV file as stripped strings, with "" for an empty one.
+
+    Empty rows, a title and an unnamed index column are dropped. Without a header, the columns
+    are the integers from 0.
+    """
+    try:
+        text = Path(path).read_text(encoding="utf-8-sig")
+        rows = _split(text)
+    except (UnicodeDecodeError, csv.Error) as error:
+        raise CmcsError(f"{path} is not a UTF-8 table ({error}). Save it as CSV UTF-8.") from error
+    except OSError as error:
+        raise CmcsError(f"cannot read {path}: {error.strerror}.") from error
+    width = _usual_width(rows)[0]
+    while len(rows) > 1 and _is_title(rows[0][1], rows[1][1], width):
+        del rows[0]
+    if not rows:
+        raise CmcsError(f"{path} is empty.")
+    for line, cells in rows:
+        if any(cells[width:]):
+            raise CmcsError(
+                f"{path}, line {line}: {len(cells)} cells, where other rows have {width}. "
+                "Put quotes round a cell that holds the separator."
+            )
+    table = pd.DataFrame([(cells + [""] * width)[:width] for _, cells in rows], dtype=object)
+    table = table.loc[:, (table != "").any()]
+    table.columns = pd.RangeIndex(table.shape[1])
+    return _with_header(table, path) if _has_header(table) else table
+
+
+def as_numbers(column: Iterable[str]) -> np.ndarray | None:
+    """The cells as floats, with NaN for an empty one; None unless all are clearly numbers.
+
+    0,5 is a half. 1,234 could be either of two numbers, unless another cell settles it.
+    """
+    cells = [cell.replace("−", "-") for cell in column]
+    commas = [cell for cell in cells if "," in cell]
+    if commas:
+        if (
+            not all(map(_DECIMAL_COMMA.fullmatch, commas))
+            or all(map(_MAYBE_THOUSANDS.fullmatch, commas))
+            or any("." in cell for cell in cells)
+        ):
+            return None
+        cells = [cell.replace(",", ".") for cell in cells]
+    if any("_" in cell for cell in cells):  # Python would read 1_2 as twelve
+        return None
+    try:
+        return np.array([float(cell or "nan") for cell in cells])
+    except ValueError:
+        return None
+
+
+def _split(text: str) -> list[Row]:
+    """Split at the separator that gives the most rows of one width. A comma loses a tie."""
+    sample = "\n".join(text.split("\n", 200)[:200])
+    fits = {mark: _usual_width(_rows(sample, mark))[1] for mark in "\t;,"}
+    separator = max(fits, key=lambda mark: fits[mark])
+    if not fits[separator] and all(map(_is_number, sample.rstrip().rpartition("\n")[2].split())):
+        separator = " "  # as numpy.savetxt writes
+    return _rows(text, separator)
+
+
+def _rows(text: str, separator: str) -> list[Row]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+    return [(line, cells) for line, cells in rows if any(cells)]
+
+
+def _usual_width(rows: list[Row]) -> tuple[int, int]:
+    """The commonest width above one, and how many rows have it."""
+    widths = Counter(len(cells) for _, cells in reversed(rows) if len(cells) > 1)
+    return widths.most_common(1)[0] if widths else (1, 0)
+
+
+def _is_number(cell: str) -> bool:
+    return bool(cell) and (as_numbers([cell]) is not None or bool(_DECIMAL_COMMA.fullmatch(cell)))
+
+
+def _is_title(cells: list[str], below: list[str], width: int) -> bool:
+    if not cells[0] or _is_number(cells[0]):
+        return False
+    # A spreadsheet pads a title to the table's width; in a typed file it has a width of its own.
+    filled = sum(map(bool, cells))
+    is_padded = len(cells) == width and 2 * filled <= sum(map(bool, below))
+    return is_padded or (len(cells) != width and filled != width) or (filled == 1 and width > 2)
+
+
+def _has_header(table: pd.DataFrame) -> bool:
+    first, body = list(table.iloc[0]), table.iloc[1:]
+    if body.empty:
+        return not any(map(_is_number, first))
+    recurs = [bool((body[column] == first[column]).any()) for column in table]
+    counting = [str(number) for number in range(len(first))]
+    if first == ["", *counting[:-1]]:
+        return True
+    if first == counting:  # pandas' default names, unless they could be a row of labels
+        return not all(recurs) and (len(first) > 1 or not body[0].str.isdigit().any())
+    return not any(map(_is_number, first)) and not all(recurs)
+
+
+def _with_header(table: pd.DataFrame, path: str | Path) -> pd.DataFrame:
+    names = [name.removeprefix("# ") for name in table.iloc[0]]
+    table = table.iloc[1:].reset_index(drop=True)
+    while len(names) > 1 and re.fullmatch(r"(Unnamed: 0(\.\d+)?)?", names[0]):
+        names, table = names[1:], table.iloc[:, 1:]
+    if "" in names:
+        raise CmcsError(f"{path}: the column after '{names[names.index('') - 1]}' has no name.")
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise CmcsError(f"{path}: two columns are named '{repeated[0]}'. Rename one.")
+    if table.empty:
+        raise CmcsError(f"{path} has a header and no rows.")
+    return table.set_axis(names, axis="columns")
