@@ -12,10 +12,13 @@ from PIL import Image, ImageDraw
 REVISION: int = 1
 
 SIZE = 64
-CANVAS_SIZE = 256
+SHRINK = 4
+CANVAS_SIZE = SHRINK * SIZE
 ANGLE_STEP = 0.1
 SIDE = 100
 DOT_RADIUS = 4
+# How far colour spreads past a corner: its dot, then the reach of the bicubic filter.
+BLEED = DOT_RADIUS + 2 * SHRINK
 BACKGROUND = (10, 10, 50)
 
 # The bits of a corner's number say whether its x, y and z are high.
@@ -44,9 +47,14 @@ FACES = (
 def render(labels: np.ndarray) -> np.ndarray:
     """Draw indices of the (x, y, z) rotation angles as (N, 64, 64, 3) uint8."""
     x, y, z = (_rotations(axis, labels[:, axis] * ANGLE_STEP) for axis in range(3))
-    images = np.empty((len(labels), SIZE, SIZE, 3), np.uint8)
+    images = np.tile(np.full((SIZE, SIZE, 3), BACKGROUND, np.uint8), (len(labels), 1, 1, 1))
     for image, corners in zip(images, CORNERS @ x @ y @ z, strict=True):
-        image[:] = _draw_cube(corners).resize((SIZE, SIZE), Image.Resampling.BICUBIC)
+        # Shrinking takes most of the time, so leave out the margins that the cube cannot touch.
+        left, top = ((CANVAS_SIZE / 2 - corners[:, :2].max(axis=0) - BLEED) // SHRINK).astype(int)
+        width, height = SIZE - 2 * left, SIZE - 2 * top
+        box = SHRINK * left, SHRINK * top, SHRINK * (left + width), SHRINK * (top + height)
+        cube = _draw_cube(corners).resize((width, height), Image.Resampling.BICUBIC, box)
+        image[top : top + height, left : left + width] = cube
     return images
 
 

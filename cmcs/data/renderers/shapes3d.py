@@ -142,7 +142,7 @@ def _distance_to_solid(origin: np.ndarray, rays: np.ndarray, solid: _Solid) -> n
     cap = radius if shape in (SPHERE, CAPSULE) else 0
     ends = _between(origin[2:], rays[2:], cap, height - cap)
     enter, leave = np.concatenate([sides, ends], axis=1)
-    parts = [(enter.max(axis=0), leave.min(axis=0))]
+    parts = [np.stack([enter.max(axis=0), leave.min(axis=0)])]
     if cap:
         parts += [
             _within(origin - [[0], [0], [z]], rays, radius)[:, 0] for z in (cap, height - cap)
