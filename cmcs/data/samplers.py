@@ -75,6 +75,16 @@ class Singles(Sampler):
         return draw
 
     def refusal(self, data: "DatasetInfo") -> str | None:
-        if self.labels is True and data.unlabelled_rows:
-            return f"it needs every row's labels, and {data.unlabelled_rows:,} rows have none"
+        if self.labels is True:
+            return missing_labels(data)
+        labelled = data.rows - data.unlabelled_rows
+        if self.labels and not round(self.labels * labelled):
+            return f"a share of {self.labels:g} of {labelled:,} labelled rows is no row at all"
         return None
+
+
+def missing_labels(data: "DatasetInfo") -> str | None:
+    """The refusal of a sampler that reads the labels of every row."""
+    if data.unlabelled_rows:
+        return f"it needs every row's labels, and {data.unlabelled_rows:,} rows have none"
+    return None

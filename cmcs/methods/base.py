@@ -73,7 +73,7 @@ class Method(nn.Module, ABC):
     headline: ClassVar[tuple[str, ...]] = ()
     codes_are_angles: ClassVar[bool] = False
     # The loss has fixed shapes and never reads a tensor's value, so a CUDA graph can replay it.
-    static: ClassVar[bool] = False
+    static: bool = False
 
     def __init__(self, settings: Any, task: Task) -> None:
         super().__init__()
