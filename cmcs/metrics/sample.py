@@ -1,6 +1,7 @@
 """The checked rows that every metric works from, and seeded draws from them."""
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -46,6 +47,7 @@ class Sample:
     code_sd: np.ndarray | None = None
     discrete: bool = False
     circular: bool = False
+    cyclic: Sequence[str] = ()
 
     @cached_property
     def fibres(self) -> list[Fibres]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cmcs.errors import CmcsError
+from cmcs.errors import CmcsError, unknown
 from cmcs.metrics.catalogue import CEILING, CIRCULAR, METRICS, known
 from cmcs.metrics.circle import TURN, only_shifted, recut
 from cmcs.metrics.inputs import as_blocks, as_codes, as_factors
@@ -49,6 +49,10 @@ _GROUPS = [
     _Group("dci.dci", _starting("dci"), ignores_shifts=True),
     _Group("infomec.infom_and_infoc", ("infom", "infoc"), ignores_shifts=True),
     _Group("infomec.infoe", ("infoe",), ignores_shifts=True),
+    _Group("enriched.product", _starting("product")),
+    _Group("enriched.constancy", _starting("constancy")),
+    _Group("enriched.left_inverse", _starting("left_inverse")),
+    _Group("enriched.contraction", _starting("contraction")),
     _Group("consistency.consistency", _starting("consistency")),
 ]
 
@@ -65,6 +69,7 @@ def score(
     settings: MetricSettings | None = None,
     discrete: bool = False,
     bins: int | None = None,
+    cyclic: Sequence[str] = (),
 ) -> Scores:
     """Score how well codes (N, D) disentangle factors (N, K). Both are arrays or DataFrames.
 
@@ -76,6 +81,7 @@ def score(
     settings: the protocol, sample sizes and seed.
     discrete: the codes are categories, which changes InfoMEC's estimators.
     bins: cut each continuous factor into this many levels.
+    cyclic: with `angles`, the names of the factors whose last level is next to their first.
 
     A score without a value is left out, and its reason is in `undefined`. Input that cannot be
     scored raises `CmcsError`.
@@ -91,6 +97,11 @@ def score(
         )
     if blocks is not None:
         blocks = as_blocks(blocks, len(names), codes.shape[1])
+    for name in cyclic:
+        if name not in names:
+            raise CmcsError(unknown("cyclic factor", name, names))
+    if cyclic and not angles:
+        raise CmcsError("cyclic factors only affect circular scores. Declare the codes as angles.")
     varying = np.flatnonzero(ranks.any(axis=0))
     sample = Sample(
         codes,
@@ -100,6 +111,7 @@ def score(
         blocks=None if blocks is None else [list(blocks[k]) for k in varying],
         code_sd=_posterior_sd(code_sd, codes) if settings.protocol == "authors" else None,
         discrete=discrete,
+        cyclic=cyclic,
     )
 
     found = _measure(sample, asked, angles)
