@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -31,11 +32,13 @@ def read_table(path: str | Path) -> pd.DataFrame:
         raise CmcsError(f"{path} is not a UTF-8 table ({error}). Save it as CSV UTF-8.") from error
     except OSError as error:
         raise CmcsError(f"cannot read {path}: {error.strerror}.") from error
-    width = _usual_width(rows)[0]
-    while len(rows) > 1 and _is_title(rows[0][1], rows[1][1], width):
-        del rows[0]
     if not rows:
         raise CmcsError(f"{path} is empty.")
+    width = _usual_width(rows)[0]
+    while not any(any(cells[width - 1 :]) for _, cells in rows):  # separators that end a line
+        width -= 1
+    start = _first_row(rows, width)
+    title, rows = rows[:start], rows[start:]
     for line, cells in rows:
         if any(cells[width:]):
             raise CmcsError(
@@ -45,7 +48,14 @@ def read_table(path: str | Path) -> pd.DataFrame:
     table = pd.DataFrame([(cells + [""] * width)[:width] for _, cells in rows], dtype=object)
     table = table.loc[:, (table != "").any()]
     table.columns = pd.RangeIndex(table.shape[1])
-    return _with_header(table, path) if _has_header(table) else table
+    if _has_header(table):
+        return _with_header(table, path)
+    if title and width == 2 and all(map(_DECIMAL_COMMA.fullmatch, text.splitlines()[-2:])):
+        raise CmcsError(
+            f"{path} could hold two columns, or one with decimal commas. "
+            "Name both columns, or write decimal points."
+        )
+    return table
 
 
 def as_numbers(column: Iterable[str]) -> np.ndarray | None:
@@ -76,7 +86,8 @@ def _split(text: str) -> list[Row]:
     sample = "\n".join(text.split("\n", 200)[:200])
     fits = {mark: _usual_width(_rows(sample, mark))[1] for mark in "\t;,"}
     separator = max(fits, key=lambda mark: fits[mark])
-    if not fits[separator] and all(map(_is_number, sample.rstrip().rpartition("\n")[2].split())):
+    last_line = sample.rstrip().rpartition("\n")[2].split()
+    if not fits[separator] and len(last_line) > 1 and all(map(_is_number, last_line)):
         separator = " "  # as numpy.savetxt writes
     return _rows(text, separator)
 
@@ -97,13 +108,28 @@ def _is_number(cell: str) -> bool:
     return bool(cell) and (as_numbers([cell]) is not None or bool(_DECIMAL_COMMA.fullmatch(cell)))
 
 
+def _first_row(rows: list[Row], width: int) -> int:
+    """Where the table begins, below any title."""
+    for start, ((_, cells), (_, below)) in enumerate(pairwise(rows)):
+        if len(cells) == width - 1 > 1 and _counts_from_one(rows[start + 1 :]):
+            cells.insert(0, "")  # R leaves out the heading of its row numbers
+        if not _is_title(cells, below, width):
+            return start
+    return len(rows) - 1
+
+
+def _counts_from_one(rows: list[Row]) -> bool:
+    return all(cells[0] == str(number) for number, (_, cells) in enumerate(rows, start=1))
+
+
 def _is_title(cells: list[str], below: list[str], width: int) -> bool:
     if not cells[0] or _is_number(cells[0]):
         return False
     # A spreadsheet pads a title to the table's width; in a typed file it has a width of its own.
     filled = sum(map(bool, cells))
-    is_padded = len(cells) == width and 2 * filled <= sum(map(bool, below))
-    return is_padded or (len(cells) != width and filled != width) or (filled == 1 and width > 2)
+    if len(cells) < width or filled > width:
+        return True
+    return 2 * filled <= sum(map(bool, below)) or (filled == 1 and width > 2)
 
 
 def _has_header(table: pd.DataFrame) -> bool:

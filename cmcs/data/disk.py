@@ -14,7 +14,12 @@ def sole_writer(folder: Path) -> Iterator[None]:
     """Wait for any other job that writes in `folder`, then clear what a killed one left."""
     from filelock import FileLock
 
-    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise CmcsError(
+            f"cannot create {folder}: {error.strerror}. Choose another data folder."
+        ) from error
     with FileLock(folder / ".lock"):
         remove_partial_files(folder)
         yield

@@ -42,7 +42,8 @@ class Factor:
             return self.level_names.index(str(label))
         number = as_number(label)
         if self.numbers is not None and number is not None:
-            near = [math.isclose(number, level, rel_tol=1e-11) for level in self.numbers]
+            number = self._snap(number)
+            near = [number == level for level in self.numbers]
         else:
             near = [name.casefold() == str(label).casefold() for name in self.level_names]
         return near.index(True) if sum(near) == 1 else None
@@ -60,7 +61,13 @@ class Factor:
         """A range may end between two levels."""
         assert self.numbers is not None
         number = as_number(label)
-        return self.numbers[self._rank(label, where)] if number is None else number
+        return self.numbers[self._rank(label, where)] if number is None else self._snap(number)
+
+    def _snap(self, number: float) -> float:
+        """Let 2.0943951023931953 and 2.0944 both mean the level 2.09439510239."""
+        assert self.numbers is not None
+        nearest = min(self.numbers, key=lambda level: abs(level - number))
+        return nearest if nearest % 1 and math.isclose(nearest, number, rel_tol=1e-5) else number
 
 
 def as_number(label: Label) -> float | None:

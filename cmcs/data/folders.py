@@ -1,8 +1,10 @@
 """A folder of image files with a table of their labels."""
 
+import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -24,14 +26,14 @@ class ImageFolder:
         images = [file for file in found if file.suffix.lower() in IMAGE_SUFFIXES]
         if not images:
             raise CmcsError(f"{folder} holds no images ({', '.join(IMAGE_SUFFIXES)}).")
-        table, index = read_table(labels), _FileIndex(images)
+        table, index = read_table(labels), _FileIndex(folder, images)
         if not isinstance(table.columns[0], str):
             raise CmcsError(f"{labels} needs a header that names each column with a word.")
         file_column = index.column_of_files({name: list(table[name]) for name in table}, labels)
         listed = [index.resolve(cell, labels) for cell in table[file_column]]
         if repeated := [file for file, count in Counter(listed).items() if count > 1]:
             raise CmcsError(f"{labels} lists {repeated[0].name} more than once.")
-        unlisted = sorted(set(images) - set(listed))
+        unlisted = sorted(set(images).difference(listed))
 
         self.files = listed + unlisted
         self.row_names: list[str] | None = [file.name for file in self.files]
@@ -52,17 +54,16 @@ class ImageFolder:
 
 def _files_in(folder: Path, skip: Path) -> list[Path]:
     """Leave out hidden files, such as macOS's ._ twins, and our own contact sheets."""
-    prepared = (skip / "prepared").absolute()
-    return sorted(
-        file
-        for file in folder.rglob("*")
-        if not any(part.startswith(".") for part in file.relative_to(folder).parts)
-        and not file.is_relative_to(prepared)
-    )
+    prepared, files = (skip / "prepared").absolute(), []
+    for name, below, names in os.walk(folder):
+        parent = Path(name)
+        below[:] = sorted(sub for sub in below if sub[0] != "." and parent / sub != prepared)
+        files += [parent / name for name in sorted(names) if name[0] != "."]
+    return files
 
 
 def _only_table(folder: Path, files: Iterable[Path]) -> Path:
-    tables = [f for f in files if f.parent == folder and f.suffix.lower() in TABLE_SUFFIXES]
+    tables = [f for f in files if f.suffix.lower() in TABLE_SUFFIXES and f.parent == folder]
     if len(tables) != 1:
         names = ", ".join(table.name for table in tables) or "no CSV or TSV file"
         raise CmcsError(f"name the table of labels, as {folder} holds {names}.")
@@ -72,24 +73,22 @@ def _only_table(folder: Path, files: Iterable[Path]) -> Path:
 class _FileIndex:
     """Finds the image that a cell names, with or without its folders and suffix, in any case."""
 
-    def __init__(self, images: Iterable[Path]) -> None:
-        self._named: dict[str, list[Path]] = defaultdict(list)
+    def __init__(self, folder: Path, images: Iterable[Path]) -> None:
+        self._whole: dict[tuple[str, ...], list[Path]] = defaultdict(list)
+        self._tails: dict[tuple[str, ...], list[Path]] = defaultdict(list)
         for image in images:
-            self._named[image.name.casefold()].append(image)
-            self._named[image.stem.casefold()].append(image)
+            *above, name = (part.casefold() for part in image.parts[len(folder.parts) :])
+            for parts in ((*above, name), (*above, name.rpartition(".")[0])):
+                self._whole[parts].append(image)
+                for start in range(1, len(parts)):
+                    self._tails[parts[start:]].append(image)
 
     def matches(self, cell: str) -> list[Path]:
-        path = PurePosixPath(cell.replace("\\", "/"))
-        candidates = self._named.get(path.name.casefold(), [])
-        # Among namesakes, compare ever more of the folders above them.
-        for depth, part in enumerate(reversed(path.parts[:-1]), start=2):
-            if len(candidates) > 1:
-                candidates = [
-                    file
-                    for file in candidates
-                    if "".join(file.parts[-depth : 1 - depth]).casefold() == part.casefold()
-                ]
-        return [file for file in candidates if path.name in (file.name, file.stem)] or candidates
+        """A cell may give more of a path than lies inside the folder, or only the end of it."""
+        parts = tuple(re.split(r"[/\\]", cell.casefold()))
+        longer = (self._whole.get(parts[start:]) for start in range(len(parts)))
+        files = next(filter(None, longer), None) or self._tails.get(parts, [])
+        return [file for file in files if cell.endswith(file.name)] or files
 
     def column_of_files(self, columns: dict[str, list[str]], table: Path) -> str:
         def evidence(name: str) -> tuple[int, bool]:

@@ -8,6 +8,9 @@ import numpy as np
 from cmcs.errors import CmcsError
 from cmcs.settings import Settings
 
+# Pixels that pass 1 but never this are standardised or on a scale of their own, not 0 to 255.
+TOO_DARK = 16
+
 
 class Survey(Settings):
     """What one pass over a user's images found."""
@@ -49,7 +52,7 @@ def channels_last(block: np.ndarray) -> np.ndarray:
 def survey(blocks: Iterable[np.ndarray]) -> Survey:
     """Hash channels-last `blocks`, and decide their scale from all of them."""
     content, sizes, channels = hashlib.sha256(), set(), 1
-    brightest, whole, binary = 0.0, True, True
+    brightest, binary = 0.0, True
     for block in blocks:
         if block.dtype.kind not in "buif":
             raise CmcsError(f"the pixels must be numbers, not {block.dtype}.")
@@ -58,14 +61,13 @@ def survey(blocks: Iterable[np.ndarray]) -> Survey:
             found = "NaN" if np.isnan(low) else f"values from {low:g} to {high:g}"
             raise CmcsError(f"the images hold {found}. Rescale them to 0 to 1, or 0 to 255.")
         brightest = max(brightest, high)
-        whole = whole and (block.dtype.kind != "f" or bool(np.all(block == np.rint(block))))
         binary = binary and high in (0, 1, 255) and bool(np.all((block == 0) | (block == high)))
         channels = max(channels, block.shape[3])
         sizes.add((block.shape[1], block.shape[2]))
         content.update(np.ascontiguousarray(block).data)
-    if brightest > 1 and not whole and brightest < 16:
+    if 1 < brightest <= TOO_DARK:
         raise CmcsError(
-            f"the pixels are fractions that reach {brightest:g}, so their scale is not clear. "
+            f"the brightest pixel is {brightest:g}, so their scale is not clear. "
             "Clip or rescale them to 0 to 1, or 0 to 255."
         )
     return Survey(
