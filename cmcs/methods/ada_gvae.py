@@ -50,7 +50,7 @@ class AdaGVAE(VAE):
 
 @torch.no_grad()
 def shared_dimensions(pair: Posterior) -> Tensor:
-    """Where a pair's posteriors (2, B, n) diverge less than halfway between its extremes, (B, n)."""
+    """Where posteriors (2, B, n) diverge by less than the pair's mid-range divergence, (B, n)."""
     mean, log_variance = pair
     log_ratio = log_variance[0] - log_variance[1]
     distance = (mean[0] - mean[1]).square() * (-log_variance[1]).exp()

@@ -9,6 +9,7 @@ from torch.nn import functional as F
 
 from cmcs.data.neighbours import Sequences
 from cmcs.data.samplers import Sampler
+from cmcs.groups import TURN
 from cmcs.methods.base import Batch, Method, Task
 from cmcs.networks import linear
 
@@ -18,9 +19,13 @@ WIDTH = 128
 class Rotations(nn.Module):
     """Displacements (..., K) → blocks (..., K, 2, 2), block f a rotation by ω_f a_f."""
 
-    def __init__(self, factors: int) -> None:
+    def __init__(self, sizes: tuple[int, ...], start: str) -> None:
         super().__init__()
-        self.frequencies = nn.Parameter(0.1 * torch.rand(factors))
+        # Labels wrap, so only whole turns in a cycle fit. The source's small start falls to none.
+        one_turn = TURN / torch.tensor(sizes)
+        self.frequencies = nn.Parameter(
+            one_turn if start == "one_turn" else 0.1 * torch.rand(len(sizes))
+        )
 
     def forward(self, displacements: Tensor) -> Tensor:
         theta = self.frequencies * displacements
@@ -49,21 +54,25 @@ class HomomorphismAE(Method):
     class Settings(Method.Settings):
         lambda_prediction: NonNegativeFloat = 400
         representation: Literal["rotations", "learned"] = "rotations"
+        frequency_start: Literal["one_turn", "small"] = "one_turn"
         moves: Annotated[int, Field(ge=1, le=16)] = 2
         reach: PositiveInt = 10
 
     title = "Homomorphism AE"
     labels_seen = "differences only"
     static = True
+    representation: nn.Module
 
     def __init__(self, settings: Any, task: Task) -> None:
         super().__init__(settings, task)
         factors = len(task.factor_sizes)
         self.encoder = task.networks.encoder(2 * factors)
         self.decoder = task.networks.decoder(2 * factors)
-        # matrix_exp picks its series from the matrices' norms
-        self.static = settings.representation == "rotations"
-        self.representation = Rotations(factors) if self.static else LearnedBlocks(factors)
+        if settings.representation == "rotations":
+            self.representation = Rotations(task.factor_sizes, settings.frequency_start)
+        else:
+            self.representation = LearnedBlocks(factors)
+            self.static = False  # matrix_exp picks its series from the matrices' norms
 
     def sampler(self) -> Sampler:
         return Sequences(self.settings.moves, self.settings.reach)
