@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
@@ -26,7 +27,7 @@ def read_table(path: str | Path) -> pd.DataFrame:
     are the integers from 0.
     """
     try:
-        text = Path(path).read_text(encoding="utf-8-sig")
+        text = unicodedata.normalize("NFC", Path(path).read_text(encoding="utf-8-sig"))
         rows = _split(text)
     except (UnicodeDecodeError, csv.Error) as error:
         raise CmcsError(f"{path} is not a UTF-8 table ({error}). Save it as CSV UTF-8.") from error

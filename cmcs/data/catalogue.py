@@ -171,7 +171,7 @@ def _mpi3d_variant(variant: str) -> Source:
         ("white", "green", "red", "blue", "brown", "olive"),
         ("cone", "cube", "cylinder", "hexagonal", "pyramid", "sphere"),
         OfficialFile(name, "mpi3d", (url,), size=12_750_000_000),
-        caveat=f"the {variant} variant, where the paper uses complex",
+        caveat=f"the {variant} variant, not the paper's complex, with splits of our choosing",
     )
 
 
@@ -189,7 +189,7 @@ _MPI3D_COMPLEX = _mpi3d(
         ),
         size=5_700_000_000,
     ),
-    caveat="R2E and R2R are our choice, as the paper's name levels that this set lacks",
+    caveat="splits of our choosing, as the paper's conditions do not fit this set",
 )
 
 CATALOGUE = {

@@ -1,6 +1,7 @@
 """A factor's levels, and which of them a selection in the configuration means."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -37,7 +38,7 @@ class Factor:
         return ranks
 
     def find(self, label: Label) -> int | None:
-        """The rank of a level, by its name, its number, or its name in another letter case."""
+        """The rank of a level, by its name, its number, or another spelling of its name."""
         if str(label) in self.level_names:
             return self.level_names.index(str(label))
         number = as_number(label)
@@ -45,7 +46,7 @@ class Factor:
             number = self._snap(number)
             near = [number == level for level in self.numbers]
         else:
-            near = [name.casefold() == str(label).casefold() for name in self.level_names]
+            near = [folded(name) == folded(str(label)) for name in self.level_names]
         return near.index(True) if sum(near) == 1 else None
 
     def _rank(self, label: Label, where: str) -> int:
@@ -75,6 +76,11 @@ def as_number(label: Label) -> float | None:
         return float(label)
     except ValueError:
         return None
+
+
+def folded(word: str) -> str:
+    """What is left of a word without letter case, Unicode form and a closing full stop."""
+    return unicodedata.normalize("NFKC", word).casefold().rstrip(".")
 
 
 def brief(names: Sequence[str], limit: int = 16) -> str:

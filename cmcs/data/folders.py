@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
+from cmcs.data.factors import folded
 from cmcs.data.pixels import channels_last
 from cmcs.errors import CmcsError
 from cmcs.tabular import read_table
@@ -77,7 +78,7 @@ class _FileIndex:
         self._whole: dict[tuple[str, ...], list[Path]] = defaultdict(list)
         self._tails: dict[tuple[str, ...], list[Path]] = defaultdict(list)
         for image in images:
-            *above, name = (part.casefold() for part in image.parts[len(folder.parts) :])
+            *above, name = (folded(part) for part in image.parts[len(folder.parts) :])
             for parts in ((*above, name), (*above, name.rpartition(".")[0])):
                 self._whole[parts].append(image)
                 for start in range(1, len(parts)):
@@ -85,7 +86,7 @@ class _FileIndex:
 
     def matches(self, cell: str) -> list[Path]:
         """A cell may give more of a path than lies inside the folder, or only the end of it."""
-        parts = tuple(re.split(r"[/\\]", cell.casefold()))
+        parts = tuple(re.split(r"[/\\]", folded(cell)))
         longer = (self._whole.get(parts[start:]) for start in range(len(parts)))
         files = next(filter(None, longer), None) or self._tails.get(parts, [])
         return [file for file in files if cell.endswith(file.name)] or files

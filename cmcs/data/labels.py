@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cmcs.data.factors import UNLABELLED, Factor, as_number, brief
+from cmcs.data.factors import UNLABELLED, Factor, as_number, brief, folded
 from cmcs.data.settings import MAX_LEVELS, FactorSettings, Label
 from cmcs.errors import CmcsError, unknown
 
@@ -47,9 +47,9 @@ def read_labels(
         name = ranked[missing[row].argmax()].factor.name
         raise CmcsError(
             f"{where}.factors.{name}: {row_names[row] if row_names else f'row {row}'} has other "
-            f"labels, but '{columns[name][row]}' here, which means no label ({len(partial):,} rows "
-            "are like it). Give a row all of its labels or none. If that value is a level, list it "
-            "in this factor's `order`; if the column is no factor, set `ignore: true`."
+            f"labels, but '{columns[name][row]}' here, which means no label (such rows: "
+            f"{len(partial):,}). Give a row all of its labels or none. If that value is a level, "
+            "list it in this factor's `order`; if the column is no factor, set `ignore: true`."
         )
     return ranked
 
@@ -125,12 +125,13 @@ def _levels(name: str, values: np.ndarray, has_order: bool, where: str) -> Colum
     if values.dtype.kind != "U":
         return _numeric_levels(name, distinct, ranks)
     words = sorted(map(str, distinct), key=_reading_order)
-    folded = [word.casefold() for word in words]
-    if not has_order and len(set(folded)) < len(words):
-        twins = [word for word in words if folded.count(word.casefold()) > 1]
+    forms = [folded(word) for word in words]
+    if not has_order and len(set(forms)) < len(words):
+        shared = max(forms, key=forms.count)
+        first, second, *_ = (word for word in words if folded(word) == shared)
         raise CmcsError(
-            f"{where}: '{twins[0]}' and '{twins[1]}' differ only in letter case. In this factor's "
-            "`order`, list one to merge them or both to keep them apart."
+            f"{where}: '{first}' and '{second}' may be two spellings of one level. In this "
+            "factor's `order`, list one to merge them or both to keep them apart."
         )
     position = np.array([words.index(word) for word in distinct])
     note = "in alphabetical order; if they have an order of their own, set `order`"

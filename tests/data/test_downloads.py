@@ -110,6 +110,13 @@ def test_a_bad_reply_is_explained_and_never_kept(
     assert files_in(data_dir / "raw") == []
 
 
+def test_a_terminal_shows_progress(server, miniature, plan, data_dir, capsys, monkeypatch):
+    url = server.offer(reply(miniature("dsprites")[0].read_bytes()))
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    download(plan("dsprites", urls=[url]), data_dir)
+    assert "100%" in capsys.readouterr().err
+
+
 def test_a_pinned_hash_is_checked(server, miniature, plan, data_dir):
     url = server.offer(reply(miniature("mpi3d")[0].read_bytes()))
     with pytest.raises(CmcsError, match="where 0000"):
