@@ -38,7 +38,7 @@ def _fit(
     scores = prior.repeat(len(labels), axis=1)
     test_scores = prior.repeat(test_columns.shape[1], axis=1)
     members = labels == np.arange(classes)[:, None]
-    # Two classes need one tree a round: the first one's score stays put, and the other's is a logit.
+    # Two classes need one tree a round: one's score stays put, and the other's is the logit.
     grown, rate = ([1], RATE) if classes == 2 else (range(classes), RATE * (1 - 1 / classes))
 
     credit = np.zeros(dimensions)

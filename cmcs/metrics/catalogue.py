@@ -74,8 +74,10 @@ METRICS: dict[str, MetricInfo] = _PLAIN | {
 }
 
 
-def known(names: Iterable[str]) -> list[str]:
+def known(names: Iterable[str] | str) -> list[str]:
     """The names as `METRICS` spells them, or an error that offers the nearest one."""
+    if isinstance(names, str):
+        names = names.replace(",", " ").split()
     spelt = [name.strip().lower().replace("-", "_") for name in names]
     for name in spelt:
         if name not in METRICS:

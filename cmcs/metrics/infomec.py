@@ -18,12 +18,11 @@ def infom_and_infoc(sample: Sample) -> Measured:
 
     if sample.discrete:
         columns = [np.unique(z, return_inverse=True)[1] for z in codes.T[active]]
-        estimate = plug_in_information
     else:
         # The estimator needs distinct values.
         jitter = 1e-10 * sample.rng("infomec").standard_normal((active.sum(), len(codes)))
         columns = list(_standardised(codes[:, active]).T + jitter)
-        estimate = neighbour_information
+    estimate = plug_in_information if sample.discrete else neighbour_information
     information = np.array([[estimate(z, y) for y in factors.T] for z in columns])
     measured = summarise(information / [entropy(y) for y in factors.T])
     measured.notes += sample.subset_notes()

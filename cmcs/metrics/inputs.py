@@ -8,6 +8,8 @@ import numpy as np
 from cmcs.errors import CmcsError
 
 MOST_LEVELS = 1000
+# With more levels than this, or than half the rows, a factor may be continuous.
+_FINEST_LEVELS = 200
 MOST_DIMENSIONS = 1024
 # The linear classifiers stall on larger values.
 LARGEST_CODE = 1e12
@@ -40,6 +42,15 @@ def as_codes(values: Any, what: str = "codes") -> np.ndarray:
             "Rescale them, or check whether training diverged."
         )
     return codes
+
+
+def require_categories(codes: np.ndarray) -> None:
+    categories = sum(len(np.unique(column)) for column in codes.T)
+    if categories > MOST_DIMENSIONS:
+        raise CmcsError(
+            f"the discrete codes take {categories:,} values over all dimensions, and the limit is "
+            f"{MOST_DIMENSIONS:,}. Score them as continuous codes, which is the default."
+        )
 
 
 def as_factors(
@@ -96,6 +107,8 @@ def _ranks(column: np.ndarray, name: str, bins: int | None) -> tuple[np.ndarray,
     except (TypeError, ValueError):
         column = np.char.strip(column.astype(str))
         missing = np.isin(column, ["", "nan", "NaN", "<NA>"])
+        # "Square" is "square", but the letter "A" may well be another class than "a".
+        column = np.where(np.char.str_len(column) > 1, np.char.lower(column), column)
     if missing.any():
         raise CmcsError(
             f"factor '{name}' is NaN, infinite or empty in {missing.sum():,} of {len(column):,} "
@@ -114,9 +127,9 @@ def _ranks(column: np.ndarray, name: str, bins: int | None) -> tuple[np.ndarray,
 
     # Whole numbers are labels. Fractions are too, as long as their values repeat.
     is_whole = (levels == np.round(levels)).all()
-    is_sparse = len(levels) > max(20, len(column) / 2)
-    is_continuous = len(levels) > MOST_LEVELS or (is_sparse and not is_whole)
-    if bins is not None and (is_continuous or is_sparse):
+    is_fine = len(levels) > min(_FINEST_LEVELS, max(20, len(column) / 2))
+    is_continuous = len(levels) > MOST_LEVELS or (is_fine and not is_whole)
+    if bins is not None and is_fine:
         edges = np.quantile(column, np.arange(1, bins) / bins)
         ranks = np.unique(np.digitize(column, edges), return_inverse=True)[1]
         return ranks, f"'{name}' was cut into {ranks.max() + 1} bins of about equal counts."
@@ -126,6 +139,6 @@ def _ranks(column: np.ndarray, name: str, bins: int | None) -> tuple[np.ndarray,
             f"{len(column):,} rows, and the metrics need discrete levels. Cut it into bins "
             "(--bins 10, or bins=10 in Python), or remove the column if it only numbers the rows."
         )
-    if is_sparse:
-        return ranks, f"Most levels of '{name}' occur once. Bin it, unless that is intended."
+    if is_fine:
+        return ranks, f"'{name}' has {len(levels):,} levels. If it is continuous, cut it into bins."
     return ranks, None

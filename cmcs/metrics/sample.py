@@ -1,5 +1,6 @@
 """The checked rows that every metric works from, and seeded draws from them."""
 
+import math
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +13,9 @@ from cmcs.metrics.settings import MetricSettings
 
 # A dimension whose standard deviation is below this counts as unused.
 ACTIVE_SD = 0.05
+
+ONE_FACTOR = "it compares factors, and only one factor varies"
+ONE_DIMENSION = "it compares dimensions, and the code has only one"
 
 
 class Fibres:
@@ -53,6 +57,16 @@ class Sample:
     def fibres(self) -> list[Fibres]:
         return [Fibres(levels) for levels in self.factors.T]
 
+    @cached_property
+    def is_grid(self) -> bool:
+        """Whether all combinations of levels occur equally often: no factor tells of another."""
+        if not self.names:
+            return True
+        cells = math.prod(self._shape)
+        return len(self.codes) % cells == 0 and not np.ptp(
+            np.bincount(self._cells(), minlength=cells)
+        )
+
     def rng(self, purpose: str) -> np.random.Generator:
         """One stream a purpose, so that a score never depends on which others were asked for."""
         return np.random.default_rng([self.settings.seed, zlib.crc32(purpose.encode())])
@@ -65,12 +79,13 @@ class Sample:
 
     def training_draws(self) -> tuple[np.ndarray, np.ndarray]:
         """Codes and factors of uniform rows, drawn with replacement."""
-        codes, factors = self._draws("training", self.settings.sizes().draws[0])
-        self._require_variation(factors, "train_draws")
-        return codes, factors
+        rows = self._drawn_rows[0]
+        self._require_variation(self.factors[rows], "train_draws")
+        return self.encode(rows, self.rng("training noise")), self.factors[rows]
 
     def test_draws(self) -> tuple[np.ndarray, np.ndarray]:
-        return self._draws("test", self.settings.sizes().draws[1])
+        rows = self._drawn_rows[1]
+        return self.encode(rows, self.rng("test noise")), self.factors[rows]
 
     def subset(self) -> tuple[np.ndarray, np.ndarray]:
         """Codes and factors of at most `sample_rows` distinct rows, without posterior noise."""
@@ -96,16 +111,32 @@ class Sample:
         if self.codes.shape[1] < 2:
             raise UndefinedError(ONE_DIMENSION)
 
-    def _draws(self, purpose: str, count: int) -> tuple[np.ndarray, np.ndarray]:
-        rng = self.rng(purpose)
-        rows = rng.integers(len(self.codes), size=count)
-        return self.encode(rows, rng), self.factors[rows]
+    @cached_property
+    def _drawn_rows(self) -> list[np.ndarray]:
+        """On a grid, the very rows that disentanglement_lib draws with the same seed.
+
+        SAP varies by up to 0.015 (sd) with the draw, so only equal rows allow a close comparison.
+        """
+        counts, shape = self.settings.sizes().draws, self._shape
+        if len(self.codes) != math.prod(shape) or not self.is_grid:
+            rng = self.rng("draws")
+            return [rng.integers(len(self.codes), size=count) for count in counts]
+        state = np.random.RandomState(self.settings.seed)
+        row_of = np.argsort(self._cells())
+
+        def batch(size: int) -> np.ndarray:
+            return row_of[np.ravel_multi_index([state.randint(n, size=size) for n in shape], shape)]
+
+        return [np.concatenate([batch(min(16, n - i)) for i in range(0, n, 16)]) for n in counts]
+
+    @cached_property
+    def _shape(self) -> list[int]:
+        return [int(levels.max()) + 1 for levels in self.factors.T]
+
+    def _cells(self) -> np.ndarray:
+        return np.ravel_multi_index(tuple(self.factors.T), self._shape)
 
     def _require_variation(self, factors: np.ndarray, setting: str) -> None:
         for name, levels in zip(self.names, factors.T, strict=True):
             if levels.min() == levels.max():
                 raise UndefinedError(f"the sample holds one level of '{name}'; raise {setting}")
-
-
-ONE_FACTOR = "it compares factors, and only one factor varies"
-ONE_DIMENSION = "it compares dimensions, and the code has only one"

@@ -11,7 +11,7 @@ import numpy as np
 from cmcs.errors import CmcsError, unknown
 from cmcs.metrics.catalogue import CEILING, CIRCULAR, METRICS, known
 from cmcs.metrics.circle import TURN, only_shifted, recut
-from cmcs.metrics.inputs import as_blocks, as_codes, as_factors
+from cmcs.metrics.inputs import as_blocks, as_codes, as_factors, require_categories
 from cmcs.metrics.sample import Sample
 from cmcs.metrics.scores import Measured, Scores, UndefinedError
 from cmcs.metrics.settings import MetricSettings
@@ -87,7 +87,8 @@ def score(
     scored raises `CmcsError`.
     """
     settings = settings or MetricSettings()
-    asked = _asked(settings.names if metrics is None else metrics)
+    metrics = settings.names if metrics is None else metrics
+    asked = None if metrics is None else set(known(metrics))
     codes = as_codes(codes)
     ranks, names, reading_notes = as_factors(factors, factor_names, bins)
     if len(codes) != len(ranks):
@@ -95,6 +96,8 @@ def score(
             f"the codes have {len(codes):,} rows and the factors have {len(ranks):,}. Give both "
             "one row for each example, in the same order."
         )
+    if discrete:
+        require_categories(codes)
     if blocks is not None:
         blocks = as_blocks(blocks, len(names), codes.shape[1])
     for name in cyclic:
@@ -121,12 +124,6 @@ def score(
     ]
     notes += _code_warnings(sample, angles)
     return _over_all_factors(found, notes, varying, len(names))
-
-
-def _asked(names: Sequence[str] | str | None) -> set[str] | None:
-    if isinstance(names, str):
-        names = [name for name in names.split(",") if name.strip()]
-    return None if names is None else set(known(names))
 
 
 def _posterior_sd(code_sd: Any, codes: np.ndarray) -> np.ndarray | None:
@@ -156,11 +153,10 @@ def _measure(sample: Sample, asked: set[str] | None, angles: bool) -> Measured:
         wanted |= {name + CIRCULAR for name in wanted} & set(METRICS)
         on_circle = replace(sample, codes=recut(sample.codes), circular=True)
         same_order = only_shifted(sample.codes, on_circle.codes)
-    if is_grid := _is_grid(sample.factors):
-        truth = sample
-    else:
+    if not sample.is_grid:
         wanted |= {name + CEILING for name in wanted} & set(METRICS)
-        truth = replace(sample, codes=_standardised(sample.factors), code_sd=None, discrete=False)
+        true_codes = sample.factors / sample.factors.max(axis=0)
+        truth = replace(sample, codes=true_codes, code_sd=None, discrete=False)
 
     found = Measured()
     for group in _GROUPS:
@@ -171,7 +167,7 @@ def _measure(sample: Sample, asked: set[str] | None, angles: bool) -> Measured:
         if angles and _any_wanted(group, CIRCULAR, wanted):
             reusable = plain if group.ignores_shifts and same_order else None
             _gather(found, reusable or group.measure(on_circle), CIRCULAR, wanted)
-        if not is_grid and _any_wanted(group, CEILING, wanted):
+        if not sample.is_grid and _any_wanted(group, CEILING, wanted):
             _gather(found, group.measure(truth), CEILING, wanted)
 
     for name in (asked or set()) - set(found.values) - set(found.undefined):
@@ -181,19 +177,6 @@ def _measure(sample: Sample, asked: set[str] | None, angles: bool) -> Measured:
             else "it is given only where the rows are not a complete grid"
         )
     return found
-
-
-def _standardised(factors: np.ndarray) -> np.ndarray:
-    return (factors - factors.mean(axis=0)) / factors.std(axis=0)
-
-
-def _is_grid(factors: np.ndarray) -> bool:
-    """Whether every combination of levels occurs, equally often, so no factor tells of another."""
-    shape = [int(top) + 1 for top in factors.max(axis=0)]
-    if not shape or len(factors) % math.prod(shape):
-        return not shape
-    counts = np.bincount(np.ravel_multi_index(tuple(factors.T), shape), minlength=math.prod(shape))
-    return bool(counts.min() == counts.max())
 
 
 def _any_wanted(group: _Group, suffix: str, wanted: set[str]) -> bool:

@@ -44,7 +44,7 @@ class MetricSettings(Settings):
     test_draws: int | None = Field(None, ge=10, le=1_000_000)
     sample_rows: int = Field(_SAMPLE_ROWS, ge=20, le=200_000)
     rescale: bool = True
-    seed: int = Field(0, ge=0)
+    seed: int = Field(0, ge=0, lt=2**32)
 
     @field_validator("names")
     @classmethod

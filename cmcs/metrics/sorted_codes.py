@@ -23,7 +23,9 @@ def sort_codes(codes: np.ndarray) -> SortedCodes:
     dimensions, rows = columns.shape
     order = np.argsort(columns, axis=1, kind="stable")
     values = np.take_along_axis(columns, order, axis=1)
-    starts = [_bin_starts(column, size=int(np.sqrt(rows)) + 1) for column in values]
+    # Small bins tighten the bounds and large ones shorten the histograms. Only speed depends on it.
+    size = max(16, int(0.4 * np.sqrt(rows)))
+    starts = [_bin_starts(column, size) for column in values]
 
     edges = np.full((dimensions, max(map(len, starts)) + 1), rows)
     bins = np.empty((rows, dimensions), np.uint16)

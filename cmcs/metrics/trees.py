@@ -43,7 +43,7 @@ def grow(
     """
     dimensions, rows = codes.order.shape
     nodes, test_nodes = np.zeros(rows, np.uint8), np.zeros(test_columns.shape[1], np.uint8)
-    work = np.zeros((3, dimensions, codes.edges.shape[1]))
+    work = np.zeros((4, dimensions, codes.edges.shape[1]))
     gains, cuts = np.empty(dimensions), np.empty(dimensions, np.int64)
     moved = np.empty(rows, np.uint32)
     is_open = np.zeros(LEAVES, np.bool_)
@@ -151,7 +151,7 @@ def _search(
 ) -> float:
     """The largest drop in squared error among the rows with `nodes == node`; 0 if there is none.
 
-    `histogram` is (3, D, B) and `work` is scratch space (3, D, B + 1). Each dimension that attains
+    `histogram` is (3, D, B) and `work` is scratch space (4, D, B + 1). Each dimension that attains
     the drop gets it in `gains`, and in `cuts` the position in `order` where the right side starts.
     """
     counts, sums, squares = histogram[COUNT], histogram[SUM], histogram[SQUARES]
@@ -163,49 +163,71 @@ def _search(
     if squares[0].sum() / size - mean * mean <= 2.3e-16:
         return 0.0
 
-    # At each edge: the rows to its left, the sum of their centred residuals, and the gain.
-    left, excess, edge_gain = work[0], work[1], work[2]
+    left, excess, edge_gain, bounds = work[0], work[1], work[2], work[3, 0]
     for d in range(dimensions):
-        rows, total = 0.0, 0.0
-        for b in range(bins):
-            rows += counts[d, b]
-            total += sums[d, b] - mean * counts[d, b]
-            left[d, b + 1], excess[d, b + 1] = rows, total
-        for b in range(bins + 1):
-            balance = left[d, b] * (size - left[d, b])
-            edge_gain[d, b] = excess[d, b] ** 2 * size / balance if balance > 0 else 0.0
-        top, where = 0.0, 0
-        for b in range(bins):
-            if edge_gain[d, b] > top:
-                top, where = edge_gain[d, b], b
-        gains[d], cuts[d] = top, codes.edges[d, where]
+        edge = _best_edge(counts[d], sums[d], size, mean, left[d], excess[d], edge_gain[d])
+        gains[d], cuts[d] = edge_gain[d, edge], codes.edges[d, edge]
     best = gains.max()
 
     for d in range(dimensions):
+        _bound(counts[d], sums[d], squares[d], size, left[d], edge_gain[d], bounds)
+        order, values, edges = codes.order[d], codes.values[d], codes.edges[d]
         for b in range(bins):
-            count = counts[d, b]
-            if count < 2 or not codes.divisible[d, b]:
+            if bounds[b] < best * (1 - TIE) or not codes.divisible[d, b]:
                 continue
-            balance = min(
-                left[d, b] * (size - left[d, b]), left[d, b + 1] * (size - left[d, b + 1])
-            )
-            leverage = size / max(4 * balance, count * size)
-            deviations = (squares[d, b] * count - sums[d, b] ** 2) * leverage
-            means = max(edge_gain[d, b], edge_gain[d, b + 1])
-            # √means + √deviations < √best, without the roots.
-            room = best * (1 - TIE) - means - deviations
-            if room > 0 and room * room > 4 * means * deviations:
-                continue
-
-            rows, total, previous = left[d, b], excess[d, b], np.float32(3e38)
-            for position in range(codes.edges[d, b], codes.edges[d, b + 1]):
-                row = codes.order[d, position]
+            rows, total, previous, gain = left[d, b], excess[d, b], np.float32(3e38), gains[d]
+            for position in range(edges[b], edges[b + 1]):
+                row = order[position]
                 if nodes[row] != node:
                     continue
-                value = codes.values[d, position]
                 scaled, balance = total * total * size, rows * (size - rows)
-                if scaled > gains[d] * balance and value > previous + RESOLUTION:
-                    gains[d], cuts[d] = scaled / balance, position
-                rows, total, previous = rows + 1, total + (residuals[row] - mean), value
-            best = max(best, gains[d])
+                if scaled > gain * balance and values[position] > previous + RESOLUTION:
+                    gain, cuts[d] = scaled / balance, position
+                rows, total, previous = rows + 1, total + (residuals[row] - mean), values[position]
+            gains[d], best = gain, max(best, gain)
     return best
+
+
+@compiled
+def _best_edge(
+    counts: np.ndarray,
+    sums: np.ndarray,
+    size: float,
+    mean: float,
+    left: np.ndarray,
+    excess: np.ndarray,
+    gains: np.ndarray,
+) -> int:
+    """Fill in, for each edge, the rows to its left, their centred residuals' sum, and the gain."""
+    rows, total = 0.0, 0.0
+    for b in range(len(counts)):
+        rows += counts[b]
+        total += sums[b] - mean * counts[b]
+        left[b + 1], excess[b + 1] = rows, total
+    for b in range(len(gains)):
+        balance = left[b] * (size - left[b])
+        gains[b] = excess[b] ** 2 * size * min(balance, 1.0) / max(balance, 1.0)
+    top, edge = 0.0, 0
+    for b in range(len(gains)):
+        if gains[b] > top:
+            top, edge = gains[b], b
+    return edge
+
+
+@compiled
+def _bound(
+    counts: np.ndarray,
+    sums: np.ndarray,
+    squares: np.ndarray,
+    size: float,
+    left: np.ndarray,
+    edge_gains: np.ndarray,
+    bounds: np.ndarray,
+) -> None:
+    """Fill in the most that a split inside each bin can gain."""
+    for b in range(len(counts)):
+        balance = min(left[b] * (size - left[b]), left[b + 1] * (size - left[b + 1]))
+        leverage = size / max(4 * balance, counts[b] * size, 1.0)
+        deviations = max(0.0, squares[b] * counts[b] - sums[b] ** 2) * leverage
+        means = max(edge_gains[b], edge_gains[b + 1])
+        bounds[b] = (means + deviations + 2 * np.sqrt(means * deviations)) * (counts[b] > 1)

@@ -1,0 +1,71 @@
+"""Against the stored scores of disentanglement_lib and of the InfoMEC authors' code."""
+
+import numpy as np
+import pytest
+
+from cmcs.metrics import MetricSettings, score
+from cmcs.metrics.dci import dci_of
+from cmcs.metrics.gaps import correlation_gap, information_gap
+
+
+def test_sampled_metrics_at_the_standard_sizes(case, expected):
+    codes, factors, reference = case
+    names = {"beta_vae_score": "beta_vae", "fvm": "factor_vae", "mig": "mig", "sap": "sap"}
+    scores = score(codes, factors, metrics=list(names))
+    for ours, theirs in names.items():
+        tolerance = expected["suggested_abs_tolerance"][theirs]
+        assert scores[ours] == pytest.approx(reference[theirs]["mean"], abs=tolerance), ours
+    # These two see the reference's own draws.
+    assert scores["mig"] == pytest.approx(reference["mig"]["per_seed"][0], abs=0.001)
+    assert scores["sap"] == pytest.approx(reference["sap"]["per_seed"][0], abs=0.001)
+
+
+def test_a_shuffled_grid_gets_the_same_draws(cases, expected):
+    rows = np.random.default_rng(0).permutation(len(cases["factors"]))
+    settings = MetricSettings(names=["mig"], seed=2)
+    scores = score(cases["codes_noisy"][rows], cases["factors"][rows], settings=settings)
+    assert scores["mig"] == pytest.approx(
+        expected["cases"]["noisy"]["mig"]["per_seed"][2], abs=1e-5
+    )
+
+
+def test_gaps_on_all_rows(case, expected):
+    codes, factors, reference = case
+    for gap, name in [
+        (information_gap, "mig_all_rows"),
+        (correlation_gap, "sap_continuous_all_rows"),
+    ]:
+        tolerance = expected["suggested_abs_tolerance"][name]
+        assert gap(codes.astype(float), factors) == pytest.approx(reference[name], abs=tolerance)
+
+
+def test_infomec(case, expected):
+    codes, factors, reference = case
+    scores = score(codes, factors, metrics=["infom", "infoe", "infoc"])
+    tolerance = expected["suggested_abs_tolerance"]["infomec"]
+    assert len(scores) == 3
+    for name, value in scores.items():
+        # None: the reference divided 0 by 0.
+        if reference["infomec"][name] is not None:
+            assert value == pytest.approx(reference["infomec"][name], abs=tolerance), name
+
+
+def test_dci_on_the_same_rows(case, cases):
+    codes, factors, references = case
+    for draws in [n for n in (1_000, 10_000) if f"dci_{n}" in references]:
+        reference = references[f"dci_{draws}"]
+        train, test = cases[f"rows_train_{draws}"], cases[f"rows_test_{draws}"]
+        measured = dci_of(codes[train], factors[train], codes[test], factors[test])
+        assert measured.values == pytest.approx(
+            {
+                "dci": reference["disentanglement"],
+                "dci_completeness": reference["completeness"],
+                "dci_informativeness": reference["informativeness_test"],
+            },
+            abs=0.005,
+        )
+        # The reference divides a factor between identical dimensions at random.
+        distinct = [(codes == column[:, None]).all(axis=0).sum() == 1 for column in codes.T]
+        np.testing.assert_allclose(
+            measured.importance[distinct], np.array(reference["importance"])[distinct], atol=0.01
+        )

@@ -1,0 +1,119 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import typer
+from typer.testing import CliRunner
+
+import cmcs
+from cmcs.cli.score import score
+
+NAMES = "mig,left_inverse_squared,consistency"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    app = typer.Typer()
+    app.command()(score)
+    return lambda line: CliRunner().invoke(app, line, catch_exceptions=False)
+
+
+@pytest.fixture
+def tables(grid, tmp_path):
+    factors = grid(3, 4, 5)
+    codes = factors + np.random.default_rng(0).normal(0, 0.3, factors.shape)
+    np.save(tmp_path / "z.npy", codes)
+    np.save(tmp_path / "y.npy", factors)
+    labels = pd.DataFrame(factors / 4, columns=["shape", "scale", "x"])
+    labels["shape"] = np.array(["ellipse", "heart", "square"])[factors[:, 0]]
+    return pd.DataFrame(codes), labels
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"index": False},
+        {"header": False},
+        {"header": False, "index": False},
+        {"sep": "\t"},
+        {"sep": ";", "decimal": ",", "encoding": "utf-8-sig", "lineterminator": "\r\n"},
+    ],
+    ids=str,
+)
+def test_tables_as_pandas_saves_them(run, tables, options):
+    tables[0].to_csv("z.csv", **options)
+    tables[1].to_csv("y.csv", **options)
+    printed = json.loads(run(f"z.csv y.csv --json --metrics {NAMES}").stdout)
+    assert printed == pytest.approx(dict(cmcs.score(*tables, metrics=NAMES)))
+
+
+def test_a_named_index_is_left_out_with_a_note(run, tables):
+    tables[0].add_prefix("z").to_csv("z.csv", index_label="id")
+    result = run("z.csv y.npy --json --metrics mig")
+    assert json.loads(result.stdout) == pytest.approx(dict(cmcs.score(*tables, metrics="mig")))
+    assert "'id' only names the rows" in result.stderr
+
+
+def test_one_npz_may_hold_both(run, tables):
+    codes, factors = np.load("z.npy"), np.load("y.npy") * [1, 0, 1]
+    np.savez("both.npz", rows=[1], codes=codes, factors=factors, factor_names=["a", "b", "c"])
+    np.savez("only.npz", codes)
+    result = run("both.npz both.npz --json --metrics mig")
+    assert json.loads(result.stdout) == dict(cmcs.score(codes, factors, metrics="mig"))
+    assert "'b' is constant" in result.stderr
+    assert run("only.npz both.npz --json --metrics mig").stdout == result.stdout
+
+
+def test_the_table_shows_percentages_and_what_is_undefined(run, tables):
+    result = run("z.npy y.npy --metrics MIG,mig_circular")
+    rows = {line.split()[0]: line.split()[1] for line in result.stdout.splitlines()[1:]}
+    mig = cmcs.score(*tables, metrics="mig")["mig"]
+    assert rows == {"mig": f"{100 * mig:.2f}", "mig_circular": "undefined"}
+    assert "not declared to be angles" in result.stderr
+
+
+def test_heat_map_keeps_names_as_text_and_loads_no_torch(tables, tmp_path):
+    tables[1].rename(columns={"x": r"$\oops$"}).to_csv(tmp_path / "y.csv")
+    program = (
+        "import sys, typer; from cmcs.cli.score import score\n"
+        "try: typer.run(score)\n"
+        "finally: assert 'torch' not in sys.modules"
+    )
+    arguments = ["z.npy", "y.csv", "--metrics", "mig", "--heatmap", "out/map.svg"]
+    subprocess.run([sys.executable, "-c", program, *arguments], cwd=tmp_path, check=True)
+    assert r"$\oops$" in (tmp_path / "out/map.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("absent.npy y.npy", "cannot read absent.npy"),
+        ("objects.npy y.npy", "Python objects"),
+        ("two.npz y.npy", "no array named 'codes'; it holds a, b"),
+        ("z.pt y.npy", "Save it as npy"),
+        ("stray.csv y.npy", "'oops' in data row 4"),
+        ("z.npy stray.csv", "'oops' in data row 4"),
+        ("gap.csv y.npy", "NaN.*data row 4"),
+        ("words.csv y.npy", "'shape' holds words"),
+        ("z.npy commas.csv", "decimals or thousands"),
+        ("z.npy z.npy", "looks continuous"),
+        ("z.npy y.npy --protocol author", "Did you mean 'authors'"),
+        ("z.npy y.npy --heatmap map.txt", "must end in"),
+    ],
+)
+def test_bad_files_name_the_cause(run, tables, line, message):
+    codes, labels = tables
+    np.save("objects.npy", labels.to_numpy())
+    np.savez("two.npz", a=codes, b=codes)
+    labels.to_csv("words.csv")
+    pd.DataFrame({"x": ["1,250", "2,500"] * 30, "y": 1}).to_csv("commas.csv")
+    codes.iloc[3, 0] = np.nan
+    codes.to_csv("stray.csv", na_rep="oops")
+    codes.to_csv("gap.csv")
+    with pytest.raises(cmcs.CmcsError, match=message):
+        run(line)
