@@ -32,7 +32,7 @@ class Grid:
         self._require(len(pool.ranks))
         cells = np.ravel_multi_index(tuple(pool.ranks.T), self.sizes)
         self._counts = np.bincount(cells, minlength=math.prod(self.sizes))
-        self._require(np.count_nonzero(self._counts))
+        self._require(int(np.count_nonzero(self._counts)))
         self._starts = np.cumsum(self._counts) - self._counts
         self._by_cell = np.argsort(cells, kind="stable")
 
@@ -85,7 +85,7 @@ class Pairs(Neighbours):
 
     def over(self, pool: Pool) -> Drawer:
         grid, sizes = Grid(pool), np.array(pool.factor_sizes)
-        most = max(1, np.count_nonzero(sizes > 1) - 1)
+        most = max(1, sum(size > 1 for size in pool.factor_sizes) - 1)
 
         def draw(rng: np.random.Generator, count: int) -> Draw:
             first = rng.integers(len(pool.ranks), size=count)

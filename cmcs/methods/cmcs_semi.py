@@ -31,7 +31,7 @@ class CmcsSemi(CmcsSP):
         As printed (`row`), the term pushes each prediction towards ignorance. On the mean
         prediction (`batch`) it only asks that every level be used.
         """
-        hidden = (labels[:, 0] == HIDDEN).float()
+        hidden = (labels[:, 0] == HIDDEN).to(logits[0].dtype)
         weights = hidden / hidden.sum().clamp(min=1)
         divergences = []
         for head in logits:
