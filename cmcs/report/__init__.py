@@ -1,0 +1,1 @@
+"""Results in; tables, figures, claims and one page out. No torch."""

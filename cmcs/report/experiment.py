@@ -1,0 +1,107 @@
+"""What a set of runs is, and where it departs from the paper's experiment."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from cmcs.data import DatasetInfo, DataSettings, describe
+from cmcs.data.catalogue import CATALOGUE
+from cmcs.report.selection import Scope, grouped
+from cmcs.report.wording import dataset_title, listed, seed_list
+from cmcs.study.config import RecipeSettings
+from cmcs.study.folders import RunFolder
+from cmcs.study.plan import Plan, Run
+
+# As in config.yaml, but not read from it: shortening that file must not redefine "full length".
+DISENTANGLEMENT = RecipeSettings(steps={"dsprites": 300_000, "default": 500_000})
+GENERALISATION = RecipeSettings(steps="100 epochs", batch_size=128, lr=5e-4)
+
+
+@dataclass(frozen=True)
+class Statement:
+    """What every table and figure says about itself. `warnings` must be hard to overlook."""
+
+    warnings: list[str]
+    facts: str
+
+
+def state(plan: Plan, runs: list[Run]) -> Statement:
+    missing = sum(not RunFolder(plan, run).scores.exists() for run in runs)
+    incomplete = f"Incomplete: {missing:,} of {len(runs):,} runs have not finished."
+    warnings = [incomplete if missing else "", departure_warning(plan, runs)]
+    return Statement([warning for warning in warnings if warning], _facts(plan, runs))
+
+
+def departure_warning(plan: Plan, runs: list[Run]) -> str:
+    scopes = grouped(runs, lambda run: Scope(run.dataset, run.split))
+    found = {scope: why for scope, inside in scopes.items() if (why := departures(plan, inside[0]))}
+    if not found:
+        return ""
+    if len(found) == len(scopes):
+        return f"Not the paper's experiment: {listed(w for why in found.values() for w in why)}."
+    places = [f"{scope.title} ({listed(why)})" for scope, why in found.items()]
+    return f"In part not the paper's experiment: {listed(places, '; ')}."
+
+
+def departures(plan: Plan, run: Run) -> list[str]:
+    """Why a run cannot be measured against a published number. Empty if it can."""
+    data = plan.datasets[run.dataset]
+    recipe = DISENTANGLEMENT if run.split == "full" else GENERALISATION
+    usual = recipe.for_data([data.stands_for], data.splits[run.split].train_rows)
+    length = {"network", "steps"}
+    reasons = {
+        "short runs": run.recipe.steps < usual.steps,
+        "longer runs": run.recipe.steps > usual.steps,
+        "a small network": run.recipe.network != usual.network,
+        "another recipe": run.recipe.model_dump(exclude=length) != usual.model_dump(exclude=length),
+    }
+    return _data_departures(data, run.split) + [why for why, holds in reasons.items() if holds]
+
+
+def _data_departures(data: DatasetInfo, split: str) -> list[str]:
+    if data.kind != "official" or data.source is None or data.source != data.stands_for:
+        named = {"rendered": "rendered data", "subset": "a subset of the data"}
+        return [named.get(data.kind, "other data")]
+    usual = _official(data.source)
+    same_split = split in usual.splits and data.splits[split] == usual.splits[split]
+    reasons = {
+        "other data": data.identity != usual.identity,
+        "another loss or code size": (data.loss, data.latent_dim) != (usual.loss, usual.latent_dim),
+        # The paper's MPI3D splits name levels that the data set lacks.
+        "another split": not same_split or (data.source == "mpi3d" and split != "full"),
+    }
+    return [why for why, holds in reasons.items() if holds]
+
+
+@cache
+def _official(source: str) -> DatasetInfo:
+    return describe(source, DataSettings(), Path(), CATALOGUE[source].splits)
+
+
+def _facts(plan: Plan, runs: list[Run]) -> str:
+    def data(name: str) -> str:
+        caveat = plan.datasets[name].caveat
+        return dataset_title(name) + (f" ({caveat})" if caveat else "")
+
+    recipes = [run.recipe for run in runs]
+    precisions = listed(recipe.precision for recipe in recipes)
+    rows = plan.config.evaluation.rows
+    return (
+        f"Study: {plan.config.study}. "
+        f"Data: {listed((data(run.dataset) for run in runs), '; ')}. "
+        f"Training: {listed((recipe.network for recipe in recipes), ' and ')} network, "
+        f"{_steps(runs)}, {seed_list(run.seed for run in runs)}"
+        + ("" if precisions == "float32" else f", {precisions} precision")
+        + f". Metrics: {plan.config.metrics.describe()}"
+        + (f"; at most {rows:,} rows encoded." if rows else ".")
+    )
+
+
+def _steps(runs: list[Run]) -> str:
+    lengths = grouped(runs, lambda run: run.recipe.steps)
+    if len(lengths) == 1:
+        return f"{runs[0].recipe.steps:,} steps"
+    return listed(
+        f"{steps:,} steps ({listed((Scope(r.dataset, r.split).title for r in inside), '; ')})"
+        for steps, inside in lengths.items()
+    )

@@ -1,0 +1,145 @@
+"""Group a target's runs, and choose the best setting of each group."""
+
+import re
+import statistics
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+from cmcs.errors import CmcsError
+from cmcs.report.wording import scope_title, setting_text
+from cmcs.study.plan import Plan, Run
+from cmcs.study.results import MEASURES, Result, read_results
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+
+
+class Scope(NamedTuple):
+    dataset: str
+    split: str
+
+    @property
+    def title(self) -> str:
+        return scope_title(self.dataset, self.split)
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One setting of one method: a run for each seed, and the results of those that ended."""
+
+    runs: list[Run]
+    results: dict[int, Result]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.runs[0].settings
+
+    @property
+    def label(self) -> str:
+        return self.runs[0].variant
+
+    @property
+    def named_settings(self) -> dict[str, Any]:
+        """The settings that `label` mentions."""
+        keys = re.findall(r"(?:^| )(\w+)=", self.label)
+        return {key: self.settings[key] for key in keys if key in self.settings}
+
+    @property
+    def missing(self) -> list[int]:
+        return [run.seed for run in self.runs if run.seed not in self.results]
+
+    @property
+    def diverged(self) -> list[int]:
+        return [seed for seed, result in self.results.items() if result.divergence]
+
+    @property
+    def finished(self) -> list[Result]:
+        return [result for result in self.results.values() if not result.divergence]
+
+    def values(self, metric: str) -> dict[int, float]:
+        return {r.run.seed: r.values[metric] for r in self.finished if metric in r.values}
+
+
+@dataclass(frozen=True)
+class Group:
+    """The settings that compete for one cell. `fixed` is what the table's `rows_by` holds still."""
+
+    scope: Scope
+    method: str
+    title: str
+    fixed: dict[str, Any]
+    variants: list[Variant]
+
+    @property
+    def name(self) -> str:
+        return f"{self.title} ({setting_text(self.fixed)})" if self.fixed else self.title
+
+    @property
+    def seeds(self) -> list[int]:
+        return [run.seed for run in self.variants[0].runs]
+
+    @property
+    def incomplete(self) -> bool:
+        return any(variant.missing for variant in self.variants)
+
+    @property
+    def searched(self) -> list[str]:
+        """The settings whose values differ between the variants."""
+        first = self.variants[0].settings
+        return [key for key in first if any(v.settings[key] != first[key] for v in self.variants)]
+
+    def has(self, metric: str) -> bool:
+        return any(variant.values(metric) for variant in self.variants)
+
+    def best(self, metric: str, without: int | None = None) -> Variant:
+        """Most seeds first, so that none wins on its survivors; then the mean; then grid order."""
+        sign = 1 if MEASURES[metric].higher_is_better else -1
+
+        def merit(variant: Variant) -> tuple[int, float]:
+            values = [value for seed, value in variant.values(metric).items() if seed != without]
+            return len(values), sign * statistics.fmean(values or [0])
+
+        return max(self.variants, key=merit)
+
+    def left_out(self, metric: str) -> dict[int, Result | None]:
+        """Each seed's result under the setting that the other seeds choose. None is unfinished."""
+        return {seed: self.best(metric, without=seed).results.get(seed) for seed in self.seeds}
+
+
+def groups_of(plan: Plan, target: str, rows_by: Sequence[str] = ()) -> dict[Scope, list[Group]]:
+    """For each data set and split, one group for each method and each value of `rows_by`."""
+    runs = plan.runs_of(target)
+    results = {result.run.name: result for result in read_results(plan, runs)}
+    missing = [run.name for run in runs if run.name not in results]
+    if missing and not plan.config.partial:
+        raise CmcsError(
+            f"{target}: {len(missing)} of its {len(runs)} runs have no result, such as "
+            f"{missing[0]}. Finish them, or take what there is with `--config partial=true`."
+        )
+
+    def fixed(run: Run) -> dict[str, Any]:
+        return {key: run.settings[key] for key in rows_by if key in run.settings}
+
+    def variant(runs: list[Run]) -> Variant:
+        return Variant(runs, {run.seed: results[run.name] for run in runs if run.name in results})
+
+    def group(scope: Scope, runs: list[Run]) -> Group:
+        variants = [variant(each) for each in grouped(runs, lambda run: run.variant).values()]
+        method = runs[0].method
+        return Group(scope, method, plan.methods[method].title, fixed(runs[0]), variants)
+
+    return {
+        scope: [
+            group(scope, row)
+            for row in grouped(inside, lambda run: (run.method, str(fixed(run)))).values()
+        ]
+        for scope, inside in grouped(runs, lambda run: Scope(run.dataset, run.split)).items()
+    }
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups

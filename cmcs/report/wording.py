@@ -1,0 +1,82 @@
+"""How names, settings and numbers are written for a reader."""
+
+from collections.abc import Iterable, Mapping
+from itertools import groupby
+from typing import Any
+
+from cmcs.study.results import MEASURES
+
+_DATASETS = {
+    "dsprites": "dSprites",
+    "dsprites_grid": "dSprites sub-grid",
+    "dsprites_replica": "dSprites replica",
+    "shapes3d": "3D Shapes",
+    "shapes3d_replica": "3D Shapes replica",
+    "mpi3d": "MPI3D",
+    "clpr": "cLPR",
+}
+_SPLITS = {"r2e": "R2E", "r2r": "R2R"}
+_SYMBOLS = {"alpha": "α", "beta": "β", "gamma": "γ", "lambda": "λ"}
+
+
+def dataset_title(name: str) -> str:
+    return _DATASETS.get(name, name)
+
+
+def scope_title(dataset: str, split: str) -> str:
+    title = dataset_title(dataset)
+    return title if split == "full" else f"{title}, {_SPLITS.get(split, split)}"
+
+
+def target_title(name: str, title: str) -> str:
+    """The paper's targets keep their numbers, as in `Table 2. Disentanglement`."""
+    kind = name.rstrip("0123456789")
+    if kind in ("table", "figure") and kind != name:
+        return f"{kind.title()} {name.removeprefix(kind)}" + (f". {title}" if title else "")
+    return title or name
+
+
+def metric_title(metric: str, split: str = "full") -> str:
+    if metric == "reconstruction":
+        return "Reconstruction error" if split == "full" else "Held-out error"
+    return MEASURES[metric].title
+
+
+def setting_value(value: Any) -> str:
+    return f"{value:.10g}" if isinstance(value, float) else str(value)
+
+
+def setting_text(settings: Mapping[str, Any]) -> str:
+    def symbol(key: str) -> str:
+        head, bar, rest = key.partition("_")
+        return _SYMBOLS.get(head, head) + bar + rest
+
+    return ", ".join(f"{symbol(key)}={setting_value(value)}" for key, value in settings.items())
+
+
+def scale(metric: str) -> int:
+    return 100 if MEASURES[metric].percent else 1
+
+
+def number(metric: str, value: float, signed: bool = False) -> str:
+    """Scores × 100 and errors to two decimals; the ratios, which lie near 0, to three."""
+    decimals = 3 if metric.startswith(("consistency", "unseen_distance")) else 2
+    return f"{value * scale(metric):{'+' * signed}z.{decimals}f}".replace("-", "−")
+
+
+def spread(metric: str, mean: float, sd: float | None) -> str:
+    return number(metric, mean) + ("" if sd is None else f" ± {number(metric, sd)}")
+
+
+def seed_list(seeds: Iterable[int]) -> str:
+    """`seed 1`, or `seeds 1–4, 7`."""
+    ordered, parts = sorted(set(seeds)), []
+    for _, group in groupby(enumerate(ordered), lambda pair: pair[1] - pair[0]):
+        span = [seed for _, seed in group]
+        parts += [f"{span[0]}–{span[-1]}"] if len(span) > 2 else map(str, span)
+    return f"seed{'s' * (len(ordered) != 1)} {', '.join(parts)}"
+
+
+def listed(items: Iterable[str], separator: str = ", ") -> str:
+    """Each distinct item once, in order."""
+    return separator.join(dict.fromkeys(items))
