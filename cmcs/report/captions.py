@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from cmcs.report.experiment import state
 from cmcs.report.picks import Pick, Picks
 from cmcs.report.scoreboard import divergence_notes
-from cmcs.report.wording import listed, metric_title, seed_list, target_title
+from cmcs.report.wording import listed, seed_list, target_title
 from cmcs.study.plan import Plan
 
 _KINDS = {
@@ -44,6 +44,7 @@ _KINDS = {
         "them evenly and in order.",
     ),
 }
+_CRITERIA = {"mig": "MIG", "reconstruction": "error"}
 
 
 @dataclass(frozen=True)
@@ -60,11 +61,8 @@ def words_of(plan: Plan, name: str, picks: Picks) -> Words:
     warnings = list(statement.warnings)
     if figure.needs_pictures and any(pick.variant.finished and not pick.shown for pick in every):
         warnings.insert(0, "Incomplete: some finished runs have no pictures yet.")
-    criteria = listed(
-        (metric_title(p.chosen_on, p.group.scope.split) for p in every if p.group.searched), " or "
-    )
-    if criteria:
-        reading += f" Each method's setting is its best on: {criteria}."
+    if criteria := [_CRITERIA[pick.chosen_on] for pick in every if pick.group.searched]:
+        reading += f" Each method is shown at the setting with its best {listed(criteria, ' or ')}."
     small_print = [reading, *([] if figure.needs_pictures else [_settings(picks)])]
     small_print += [*divergence_notes(pick.group for pick in every), statement.facts]
     return Words(target_title(name, title), warnings, small_print)

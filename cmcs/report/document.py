@@ -30,6 +30,7 @@ class Block:
     header: list[Entry]
     rows: list[list[Entry]]
     text_columns: int
+    lead: str = ""
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def as_markdown(document: Document) -> str:
     for block in document.blocks:
         numbers = len(block.header) - block.text_columns
         rule = "|" + " :-- |" * block.text_columns + " --: |" * numbers
-        parts.append(f"## {_markdown(block.title)}")
+        parts += filter(None, [f"## {_markdown(block.title)}", _markdown(block.lead)])
         parts.append("\n".join([line(block.header), rule, *map(line, block.rows)]))
     parts.append("\n".join(f"- {_markdown(note)}" for note in document.notes))
     return "\n\n".join(parts) + "\n"

@@ -26,10 +26,13 @@ class Statement:
 
 
 def state(plan: Plan, runs: list[Run]) -> Statement:
+    warnings = [incomplete_warning(plan, runs), departure_warning(plan, runs)]
+    return Statement([warning for warning in warnings if warning], facts(plan, runs))
+
+
+def incomplete_warning(plan: Plan, runs: list[Run]) -> str:
     missing = sum(not RunFolder(plan, run).scores.exists() for run in runs)
-    incomplete = f"Incomplete: {missing:,} of {len(runs):,} runs have not finished."
-    warnings = [incomplete if missing else "", departure_warning(plan, runs)]
-    return Statement([warning for warning in warnings if warning], _facts(plan, runs))
+    return f"Incomplete: {missing:,} of {len(runs):,} runs have not finished." if missing else ""
 
 
 def departure_warning(plan: Plan, runs: list[Run]) -> str:
@@ -78,7 +81,7 @@ def _official(source: str) -> DatasetInfo:
     return describe(source, DataSettings(), Path(), CATALOGUE[source].splits)
 
 
-def _facts(plan: Plan, runs: list[Run]) -> str:
+def facts(plan: Plan, runs: list[Run]) -> str:
     def data(name: str) -> str:
         caveat = plan.datasets[name].caveat
         return dataset_title(name) + (f" ({caveat})" if caveat else "")

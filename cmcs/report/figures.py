@@ -1,6 +1,7 @@
 """Write a figure of the plan as PNG and PDF, and a traversal as an animation too."""
 
 from matplotlib import style
+from matplotlib.image import AxesImage
 
 from cmcs.files import atomic
 from cmcs.report.captions import words_of
@@ -26,6 +27,8 @@ def write_figure(plan: Plan, name: str) -> None:
         figure = _DRAW[kind](plan, picks, words).figure
         with atomic(folder / f"{name}.png") as path:
             figure.savefig(path)
+        for image in figure.findobj(AxesImage):
+            image.set_interpolation("none")  # the PDF keeps every pixel
         with atomic(folder / f"{name}.pdf") as path:
             figure.savefig(path, metadata={"CreationDate": None})
         if kind == "traversal":

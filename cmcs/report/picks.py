@@ -31,8 +31,8 @@ class Pick:
 
     @property
     def setting(self) -> str:
-        searched = {key: self.variant.settings[key] for key in self.group.searched}
-        return setting_text(self.variant.named_settings | searched)
+        named = {*self.variant.named_settings, *self.group.searched}
+        return setting_text({k: value for k, value in self.variant.settings.items() if k in named})
 
     @property
     def run_label(self) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import groupby
+from pathlib import PurePath
 from typing import Any
 
 from cmcs.study.results import MEASURES
@@ -25,7 +26,7 @@ def dataset_title(name: str) -> str:
 
 def scope_title(dataset: str, split: str) -> str:
     title = dataset_title(dataset)
-    return title if split == "full" else f"{title}, {_SPLITS.get(split, split)}"
+    return title if split == "full" else f"{title} {_SPLITS.get(split, split)}"
 
 
 def target_title(name: str, title: str) -> str:
@@ -43,7 +44,17 @@ def metric_title(metric: str, split: str = "full") -> str:
 
 
 def setting_value(value: Any) -> str:
-    return f"{value:.10g}" if isinstance(value, float) else str(value)
+    return f"{value:.10g}" if isinstance(value, float) else str(unlocated(value))
+
+
+def unlocated(value: Any) -> Any:
+    """Reports get shared, so an absolute path anywhere in `value` becomes its file's name."""
+    if isinstance(value, dict):
+        return {key: unlocated(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(unlocated, value))
+    is_path = isinstance(value, str) and value.startswith(("/", "~/"))
+    return PurePath(value).name if is_path else value
 
 
 def setting_text(settings: Mapping[str, Any]) -> str:
@@ -55,7 +66,8 @@ def setting_text(settings: Mapping[str, Any]) -> str:
 
 
 def scale(metric: str) -> int:
-    return 100 if MEASURES[metric].percent else 1
+    """A quantity that is no stored measure is a relative change, and printed as a percentage."""
+    return 100 if metric not in MEASURES or MEASURES[metric].percent else 1
 
 
 def number(metric: str, value: float, signed: bool = False) -> str:

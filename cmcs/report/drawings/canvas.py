@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
@@ -30,9 +31,8 @@ class Canvas:
         head = self._wrap([words.title], 10, INK, "bold")
         head += self._wrap(words.warnings, 8, ALERT, "bold")
         foot = self._wrap(words.small_print, 6.5, GREY, "normal")
-        longest = max((len(str(handle.get_label())) for handle in legend), default=0)
-        columns = max(1, int(self.width / (0.5 + 0.066 * longest)))
-        legend_rows = math.ceil(len(legend) / columns)
+        room = sum(0.45 + 0.063 * len(str(handle.get_label())) for handle in legend)
+        legend_rows = math.ceil(room / self.width)
         below_head = MARGIN + sum(room for room, _ in head) + 0.05
         self._top = below_head + LEGEND_ROW * legend_rows
         total = self._top + height + sum(room for room, _ in foot) + MARGIN
@@ -50,7 +50,8 @@ class Canvas:
                 ncols=math.ceil(len(legend) / legend_rows),
                 borderaxespad=0,
                 borderpad=0,
-                columnspacing=1.4,
+                columnspacing=1.2,
+                handlelength=1.7,
                 handletextpad=0.5,
             )
 
@@ -77,7 +78,7 @@ class Canvas:
     def picture(self, x: float, y: float, side: float, images: np.ndarray) -> Axes:
         """Bytes (rows, columns, H, W, C), each `side` inches wide, without a frame."""
         axes = self.axes(x, y, side * images.shape[1], side * images.shape[0])
-        axes.imshow(mosaic(images), aspect="auto")
+        axes.imshow(mosaic(images), aspect="auto", interpolation="antialiased")
         axes.set_axis_off()
         return axes
 
@@ -89,13 +90,30 @@ class Canvas:
         self, paragraphs: list[str], size: float, colour: str, weight: str
     ) -> list[tuple[float, dict[str, Any]]]:
         """Each paragraph's height, and the arguments that draw it."""
-        letters = int(self.width * 72 / size / (0.62 if weight == "bold" else 0.54))
         style = {"fontsize": size, "color": colour, "weight": weight}
-        wrapped = [textwrap.wrap(paragraph, letters) for paragraph in paragraphs]
+        wrapped = [_lines(paragraph, self.width * 72 / size, weight) for paragraph in paragraphs]
         return [
             (len(lines) * size * 1.3 / 72 + 0.04, style | {"s": "\n".join(lines)})
             for lines in wrapped
         ]
+
+
+def _lines(paragraph: str, ems: float, weight: str) -> list[str]:
+    """Matplotlib wraps only while it draws, which is too late to size the figure."""
+    font = get_font(findfont(FontProperties(weight=weight)))
+    font.set_size(72, 1)
+    widths = {
+        each: font.load_char(ord(each)).linearHoriAdvance / 2**16 for each in {*paragraph, " "}
+    }
+    lines, used = [""], 0.0
+    for word in paragraph.split():
+        length = sum(widths[letter] for letter in f" {word}")
+        if used and used + length > ems:
+            lines.append("")
+            used = 0
+        lines[-1] = f"{lines[-1]} {word}".lstrip()
+        used += length
+    return lines
 
 
 def mosaic(images: np.ndarray) -> np.ndarray:
@@ -115,8 +133,8 @@ def plain_ticks(axis: Axis) -> None:
     """Few ticks, written as plain numbers, on a linear or a logarithmic axis."""
     low, high = axis.get_view_interval()
     if axis.get_scale() == "log" and high > 4 * low:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,)))
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
     else:
-        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.7g}".replace("-", "−")))

@@ -13,7 +13,7 @@ from cmcs.report.picks import Picks
 from cmcs.study.plan import Plan
 
 SIDE, ROW, KEY = 1.3, 1.9, 0.45
-MOST_DOTS = 400
+MOST_DOTS = 300
 _COLOURS = colormaps["viridis"]
 
 

@@ -29,6 +29,7 @@ RC: dict[Any, Any] = {
     "ytick.major.width": 0.6,
     "legend.frameon": False,
     "image.interpolation": "none",
+    "text.hinting": "no_hinting",  # so that text is as wide as `Canvas` measures it
     "pdf.fonttype": 42,
 }
 
@@ -48,8 +49,8 @@ _LOOKS = {
     "factor_vae": Look("#332288", "<"),
     "clg_vae": Look("#009E73", ">"),
     "ada_gvae": Look("#000000", "P"),
-    "vae_maga": Look("#117733", "X"),
-    "homomorphism_ae": Look("#44AA99", "p"),
+    "vae_maga": Look("#44AA99", "X"),
+    "homomorphism_ae": Look("#117733", "p"),
     "groupified_vae": Look("#999933", "h"),
     "ablation_gl": Look("#882255", "d"),
     "ablation_add": Look("#AA4499", "H"),

@@ -1,0 +1,71 @@
+"""report.html: the claims, tables, figures and provenance of a study, in one file."""
+
+import base64
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from cmcs.errors import CmcsError
+from cmcs.files import write_text
+from cmcs.report import origins, published, verdicts
+from cmcs.report.captions import Words, words_of
+from cmcs.report.document import Document, as_csv, as_markdown
+from cmcs.report.picks import picks_of
+from cmcs.report.scoreboard import Scoreboard
+from cmcs.report.selection import grouped
+from cmcs.study.plan import Plan
+from cmcs.study.results import read_results
+
+
+@dataclass(frozen=True)
+class Picture:
+    words: Words
+    still: str
+    animation: str | None
+
+
+def write_report(plan: Plan) -> None:
+    """Also write tables/claims.csv and claims.md. The plan's figures must exist."""
+    findings = verdicts.judge(plan)
+    by_claim = list(grouped(findings, lambda finding: finding.claim.key).values())
+    claims = verdicts.document(plan, list(map(verdicts.block, by_claim)))
+    templates = Environment(
+        loader=PackageLoader(__package__, ""),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = templates.get_template("page.html").render(
+        study=plan.config.study,
+        claims=claims,
+        findings=by_claim,
+        tally=Counter(finding.verdict for finding in findings),
+        tables={name: _versions(plan, name) for name in plan.tables},
+        figures={name: _picture(plan, name) for name in plan.figures},
+        origins=origins.blocks(plan, read_results(plan, plan.runs.values())),
+        settings=origins.settings(plan),
+    )
+    write_text(plan.folder / "tables" / "claims.csv", as_csv(verdicts.records(plan, findings)))
+    write_text(plan.folder / "tables" / "claims.md", as_markdown(claims))
+    write_text(plan.folder / "report.html", page)
+
+
+def _versions(plan: Plan, name: str) -> tuple[Document, Document | None]:
+    board = Scoreboard(plan, name)
+    return board.document(), published.document(board) if name in published.TABLES else None
+
+
+def _picture(plan: Plan, name: str) -> Picture:
+    path = plan.folder / "figures" / f"{name}.png"
+    animated = plan.figures[name].kind == "traversal"
+    animation = _embedded(path.with_suffix(".gif")) if animated else None
+    return Picture(words_of(plan, name, picks_of(plan, name)), _embedded(path), animation)
+
+
+def _embedded(path: Path) -> str:
+    if not path.exists():
+        raise CmcsError(f"{path} is missing. Delete {path.stem}.* there, and build `report` again.")
+    return f"data:image/{path.suffix[1:]};base64,{base64.b64encode(path.read_bytes()).decode()}"

@@ -1,0 +1,174 @@
+"""Judge each claim on a study's results, for each data set and split."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from cmcs.report.claims import CLAIMS, Claim
+from cmcs.report.document import Block, Document, Entry
+from cmcs.report.evidence import LEAST_SEEDS, Check, Verdict, overall
+from cmcs.report.experiment import (
+    Statement,
+    departure_warning,
+    departures,
+    facts,
+    incomplete_warning,
+)
+from cmcs.report.selection import Group, Scope, groups_of
+from cmcs.report.wording import listed, number
+from cmcs.study.plan import Plan
+
+METHOD = (
+    "A difference is that of two means, with scores × 100, and its interval is a 95% t interval "
+    "over paired seeds. Each seed is scored at the setting that the other seeds choose, as for the "
+    "tables' unbiased figures. A comparison is supported if its whole interval is on the needed "
+    "side, contradicted if it is wholly on the other, and otherwise inconclusive, as it is with "
+    f"fewer than {LEAST_SEEDS} seeds. A claim is supported if all of its comparisons are, and "
+    "contradicted if one is. Every rival is compared, and the strongest of those that set the "
+    "outcome is shown. Intervals are not corrected for their number."
+)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A claim's verdict on one data set and split. It has no `scope` if it has no runs."""
+
+    claim: Claim
+    scope: Scope | None = None
+    checks: list[Check] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    departures: list[str] = field(default_factory=list)
+    complete: bool = True
+
+    @property
+    def verdict(self) -> Verdict:
+        return overall(self.checks)
+
+    @property
+    def heading(self) -> str:
+        place = f"{self.scope.title}: " if self.scope else ""
+        return place + self.verdict + ("" if self.complete else " (incomplete)")
+
+
+def judge(plan: Plan) -> list[Finding]:
+    @cache
+    def groups(table: str, *rows_by: str) -> dict[Scope, list[Group]]:
+        return groups_of(plan, table, rows_by)
+
+    findings = []
+    for claim in CLAIMS:
+        table = next((name for name in claim.tables if name in plan.tables), None)
+        scopes = groups(table, *claim.rows_by) if table else {}
+        found = [
+            _finding(plan, claim, scope, inside)
+            for scope, inside in scopes.items()
+            if claim.split in (None, scope.split)
+        ]
+        lack = (
+            f"{table} has no split {claim.split}"
+            if table
+            else f"the study has no {claim.tables[0]}"
+        )
+        findings += found or [Finding(claim, remarks=[lack])]
+    return findings
+
+
+def _finding(plan: Plan, claim: Claim, scope: Scope, groups: list[Group]) -> Finding:
+    run = groups[0].variants[0].runs[0]
+    groups = [group for group in groups if group.method in claim.methods and claim.admits(group)]
+    absent = [name for name in claim.methods if all(group.method != name for group in groups)]
+    diverged = sum(len(variant.diverged) for group in groups for variant in group.variants)
+    remarks = [f"without {listed(absent)}"] * bool(absent)
+    remarks += [f"{diverged} of the runs diverged"] * bool(diverged)
+    rounds = [list(contest(groups)) for contest in claim.contests]
+    checks = [check for made in rounds for check in made]
+    if not all(rounds):
+        # What is there can refute a claim, but only all of it can support one.
+        checks = checks if overall(checks) == "contradicted" else []
+        remarks.append("the study lacks a method, setting or score that the claim needs")
+    complete = not any(group.incomplete for group in groups)
+    return Finding(claim, scope, checks, remarks, departures(plan, run), complete)
+
+
+def statement(plan: Plan) -> Statement:
+    """For the whole study. The runs that only figures show decide no verdict."""
+    every = list(plan.runs.values())
+    judged = plan.runs_of(*plan.tables) or every
+    warnings = [incomplete_warning(plan, every)]
+    if departure := departure_warning(plan, judged):
+        about = f"are about the study “{plan.config.study}”, and not about the paper's experiment"
+        warnings.append(f"{departure} Verdicts on these runs {about}.")
+    return Statement([warning for warning in warnings if warning], facts(plan, judged))
+
+
+def comparison(check: Check) -> list[Entry]:
+    """The measure, the two sides, the difference with its interval, the need, and the outcome."""
+
+    def signed(value: float) -> str:
+        return number(check.metric, value, signed=True)
+
+    interval = [] if check.interval is None else [" to ".join(map(signed, check.interval))]
+    among = [f"one of {check.rivals} compared"] * (check.rivals > 1)
+    return [
+        Entry(check.title),
+        Entry(f"{check.subject} − {check.rival}", among),
+        Entry("none" if check.difference is None else signed(check.difference), interval),
+        Entry(f"{check.side} {signed(check.bound) if check.bound else 0}"),
+        Entry(str(check.seeds)),
+        Entry(check.verdict, [check.note] if check.note else []),
+    ]
+
+
+COLUMNS = [
+    "Data and verdict",
+    "Measure",
+    "Comparison",
+    "Difference, 95% interval",
+    "Needed",
+    "Seeds",
+    "Outcome",
+]
+
+
+def block(findings: list[Finding]) -> Block:
+    """One claim's findings, with a row for each comparison."""
+    rows = []
+    for finding in findings:
+        heading = Entry(finding.heading, finding.remarks, bold=True)
+        lines = list(map(comparison, finding.checks)) or [[Entry("")] * (len(COLUMNS) - 1)]
+        rows += [[Entry("") if index else heading, *line] for index, line in enumerate(lines)]
+    claim = findings[0].claim
+    return Block(claim.statement, list(map(Entry, COLUMNS)), rows, text_columns=3, lead=claim.rule)
+
+
+def document(plan: Plan, blocks: list[Block]) -> Document:
+    return Document("The paper's claims", statement(plan), blocks, [METHOD])
+
+
+def records(plan: Plan, findings: list[Finding]) -> list[dict[str, Any]]:
+    """One row for each comparison, in the units of runs.csv."""
+
+    def record(finding: Finding, check: Check | None) -> dict[str, Any]:
+        low, high = (check and check.interval) or (None, None)
+        return {
+            "claim": finding.claim.key,
+            "statement": finding.claim.statement,
+            "dataset": finding.scope and finding.scope.dataset,
+            "split": finding.scope and finding.scope.split,
+            "verdict": finding.verdict,
+            "complete": finding.complete,
+            **{
+                key: getattr(check, key, None)
+                for key in ("metric", "subject", "rival", "rivals", "seeds", "difference")
+            },
+            "low": low,
+            "high": high,
+            "needed": check and check.side,
+            "bound": check and check.bound,
+            "outcome": check and check.verdict,
+            "note": listed(filter(None, [check and check.note, *finding.remarks]), "; "),
+            "study": plan.config.study,
+            "departures": listed(finding.departures),
+        }
+
+    return [record(finding, check) for finding in findings for check in [*finding.checks] or [None]]
