@@ -8,7 +8,12 @@ from cmcs.metrics.scores import Measured
 
 
 def dci(sample: Sample) -> Measured:
-    return dci_of(*sample.training_draws(), *sample.test_draws())
+    measured = dci_of(*sample.training_draws(), *sample.test_draws())
+    if (share := sample.repeated_share()) > 0.1:
+        measured.notes.append(
+            f"{share:.0%} of the test draws repeat a training row, which raises DCI informativeness."
+        )
+    return measured
 
 
 def dci_of(

@@ -87,6 +87,11 @@ class Sample:
         rows = self._drawn_rows[1]
         return self.encode(rows, self.rng("test noise")), self.factors[rows]
 
+    def repeated_share(self) -> float:
+        """The share of test draws that are also training draws."""
+        training, test = self._drawn_rows
+        return float(np.isin(test, training).mean())
+
     def subset(self) -> tuple[np.ndarray, np.ndarray]:
         """Codes and factors of at most `sample_rows` distinct rows, without posterior noise."""
         if len(self.codes) <= self.settings.sample_rows:

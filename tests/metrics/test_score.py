@@ -109,6 +109,11 @@ def test_one_dimension_or_one_factor(noisy, quick):
     assert {"beta_vae_score", "fvm", "dci", "infom"} <= set(undefined)
 
 
+def test_few_rows_get_a_warning_about_informativeness(noisy, quick):
+    notes = score(*noisy, metrics="dci", settings=quick).notes
+    assert any("test draws repeat a training row" in note for note in notes)
+
+
 def test_tiny_codes_get_a_warning(noisy, quick):
     scores = score(noisy[1] / 1000, noisy[1], metrics="fvm", settings=quick)
     assert scores["fvm"] == 0
