@@ -11,7 +11,7 @@ def dci(sample: Sample) -> Measured:
     measured = dci_of(*sample.training_draws(), *sample.test_draws())
     if (share := sample.repeated_share()) > 0.1:
         measured.notes.append(
-            f"{share:.0%} of the test draws repeat a training row, which raises DCI informativeness."
+            f"{share:.0%} of test draws repeat a training row, which raises DCI informativeness."
         )
     return measured
 

@@ -1,9 +1,8 @@
 """MIG and SAP: how far each factor's best dimension is ahead of its second best."""
 
 import numpy as np
-from sklearn.svm import LinearSVC
 
-from cmcs.metrics.classifiers import fitted
+from cmcs.metrics.classifiers import svm_predictions
 from cmcs.metrics.information import entropy, plug_in_information
 from cmcs.metrics.sample import Sample
 from cmcs.metrics.scores import Measured
@@ -29,10 +28,11 @@ def sap(sample: Sample) -> Measured:
     codes, factors = sample.training_draws()
     test_codes, test_factors = sample.test_draws()
     accuracy = np.empty((codes.shape[1], factors.shape[1]))
-    for j, k in np.ndindex(accuracy.shape):
-        svm = LinearSVC(C=0.01, class_weight="balanced", dual=False, random_state=0)
-        predicted = fitted(svm, codes[:, [j]], factors[:, k]).predict(test_codes[:, [j]])
-        accuracy[j, k] = np.mean(predicted == test_factors[:, k])
+    for k, levels in enumerate(factors.T):
+        classes, labels = np.unique(levels, return_inverse=True)
+        for j, (values, unseen) in enumerate(zip(codes.T, test_codes.T, strict=True)):
+            predicted = classes[svm_predictions(values, labels, unseen)]
+            accuracy[j, k] = np.mean(predicted == test_factors[:, k])
     return Measured({"sap": _mean_gap(accuracy)})
 
 

@@ -1,9 +1,8 @@
 """InfoMEC (Hsu et al. 2023): modularity, explicitness and compactness."""
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
-from cmcs.metrics.classifiers import fitted
+from cmcs.metrics.classifiers import logistic_regression
 from cmcs.metrics.information import entropy, neighbour_information, plug_in_information
 from cmcs.metrics.sample import ONE_FACTOR, Sample
 from cmcs.metrics.scores import Measured
@@ -55,9 +54,8 @@ def infoe(sample: Sample) -> Measured:
     removed = []
     for levels in factors.T:
         classes, labels = np.unique(levels, return_inverse=True)
-        classifier = fitted(LogisticRegression(C=np.inf, class_weight="balanced"), inputs, labels)
-        likelihood = classifier.predict_proba(inputs)[np.arange(len(labels)), labels]
-        loss = -np.log(np.maximum(likelihood, np.finfo(float).eps)).mean()
+        classifier = logistic_regression(inputs, labels, penalty=0, balanced=True)
+        loss = -classifier(inputs)[labels, np.arange(len(labels))].mean()
         removed.append(1 - loss / np.log(len(classes)))
     return Measured({"infoe": max(0.0, float(np.mean(removed)))}, notes=sample.subset_notes())
 

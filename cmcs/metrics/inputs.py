@@ -11,7 +11,6 @@ MOST_LEVELS = 1000
 # With more levels than this, or than half the rows, a factor may be continuous.
 _FINEST_LEVELS = 200
 MOST_DIMENSIONS = 1024
-# The linear classifiers stall on larger values.
 LARGEST_CODE = 1e12
 
 
@@ -123,7 +122,10 @@ def _ranks(column: np.ndarray, name: str, bins: int | None) -> tuple[np.ndarray,
                 f"{MOST_LEVELS:,}. If it only names the rows, remove that column."
             )
         shown = ", ".join([*levels[:5], *["…"] * (len(levels) > 5)])
-        return ranks, f"The labels of '{name}' are words, taken in alphabetical order: {shown}."
+        note = f"The labels of '{name}' are words, taken in alphabetical order: {shown}."
+        if (counts := np.bincount(ranks)).min() == 1 and np.median(counts) > 2:
+            note += f" '{levels[counts.argmin()]}' occurs only once: is it a typo?"
+        return ranks, note
 
     # Whole numbers are labels. Fractions are too, as long as their values repeat.
     is_whole = (levels == np.round(levels)).all()

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from cmcs.metrics.circle import wrap
-from cmcs.metrics.classifiers import fitted
+from cmcs.metrics.classifiers import logistic_regression
 from cmcs.metrics.sample import ACTIVE_SD, Sample
-from cmcs.metrics.scores import Measured, UndefinedError
+from cmcs.metrics.scores import Measured
 
 _VALUES_PER_CHUNK = 2**18
 
@@ -29,10 +28,10 @@ def beta_vae_score(sample: Sample) -> Measured:
         return features, fixed
 
     features, fixed = points(sizes.points[0])
-    if fixed.min() == fixed.max():
-        raise UndefinedError("every training point fixed the same factor; raise train_draws")
-    classifier = fitted(LogisticRegression(), features, fixed)
-    return Measured({"beta_vae_score": classifier.score(*points(sizes.points[1]))})
+    seen, labels = np.unique(fixed, return_inverse=True)
+    classifier = logistic_regression(features, labels, penalty=1, balanced=False)
+    features, fixed = points(sizes.points[1])
+    return Measured({"beta_vae_score": np.mean(seen[classifier(features).argmax(axis=0)] == fixed)})
 
 
 def fvm(sample: Sample) -> Measured:

@@ -82,7 +82,7 @@ def _text_table(path: Path, *, allow_words: bool) -> Table:
             notes.append(f"{where} only names the rows, and was left out.")
             continue
         if numbers is None and not allow_words:
-            raise CmcsError(f"{where} holds words, such as '{max(text)}'. Codes must be numbers.")
+            raise CmcsError(f"{where} holds words, such as '{max(text)}'. Remove that column.")
         columns.append(text if numbers is None else numbers)
         names.append(name)
     return Table(np.stack(columns, axis=1), names if has_header else None, notes=notes)

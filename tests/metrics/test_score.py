@@ -153,6 +153,8 @@ def test_words_fractions_and_frames_score_like_ranks(noisy, quick):
     scores = score(pd.DataFrame(codes), frame, settings=quick)
     assert scores == score(codes, factors, settings=quick)
     assert any("'shape' are words" in note for note in scores.notes)
+    frame.loc[0, "shape"] = "elipse"
+    assert "'elipse' occurs only once" in score(codes, frame, metrics="mig").notes[1]
 
 
 def test_a_continuous_factor_can_be_binned(noisy):
