@@ -1,4 +1,4 @@
-"""The one exception that users are meant to read."""
+"""The exceptions that users are meant to read."""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -8,6 +8,10 @@ from difflib import get_close_matches
 
 class CmcsError(ValueError):
     """Bad input or a missing prerequisite. The message names the cause and the remedy."""
+
+
+class StoppedError(CmcsError):
+    """Training was told to stop, and has saved a checkpoint."""
 
 
 def unknown(kind: str, name: object, valid: Iterable[object]) -> str:

@@ -63,7 +63,7 @@ class Unpatch(nn.Module):
 
 
 class FeatureMap(nn.Module):
-    """Reshape vectors to channels-last feature maps, the layout that convolutions run fastest in."""
+    """Reshape vectors to feature maps, channels-last, as convolutions run fastest that way."""
 
     def __init__(self, channels: int, side: int) -> None:
         super().__init__()

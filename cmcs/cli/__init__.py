@@ -2,6 +2,9 @@
 
 import typer
 
+from cmcs.cli.run import run
+from cmcs.cli.score import score
+from cmcs.cli.study import export, plan, status
 from cmcs.errors import exit_on_error
 
 app = typer.Typer(
@@ -10,11 +13,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-
-
-@app.callback()
-def _commands() -> None:
-    """Reproduce the CMCS paper, and score disentangled codes."""
+app.command(context_settings={"ignore_unknown_options": True})(run)
+for command in (plan, status, export, score):
+    app.command()(command)
 
 
 def main() -> None:

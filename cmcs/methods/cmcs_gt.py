@@ -100,7 +100,7 @@ class Equivariant(Method):
     def sweep(self, code: Tensor, frames: int) -> Tensor:
         """Once round the circle from the image's own code, or a turn's length of line around it."""
         if not isinstance(self.space, groups.Circle):
-            return code[:, None] + groups.TURN * torch.linspace(-0.5, 0.5, frames).to(code)
+            return code[:, None] + torch.linspace(-torch.pi, torch.pi, frames, device=code.device)
         steps = torch.arange(frames, device=code.device) * (groups.TURN / frames)
         return groups.wrap(code[:, None] + steps)
 

@@ -13,13 +13,13 @@ import torch
 from filelock import FileLock, Timeout
 
 from cmcs.errors import CmcsError
+from cmcs.provenance import processor
 
 DeviceChoice = Literal["auto", "cpu", "cuda"]
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
-def tune_cpu(threads: int) -> None:
-    torch.set_num_threads(threads)
+def tune_cpu() -> None:
     # Adam's moments for dead units decay into denormals, which are slow on many processors.
     torch.set_flush_denormal(True)
     if platform.libc_ver()[0] == "glibc":
@@ -29,10 +29,21 @@ def tune_cpu(threads: int) -> None:
         mallopt(M_TRIM_THRESHOLD, 1 << 30)
 
 
+def count_cards(choice: DeviceChoice) -> int:
+    return torch.cuda.device_count() if choice != "cpu" and torch.cuda.is_available() else 0
+
+
+def first(choice: DeviceChoice, threads: int) -> torch.device:
+    """For a short timing, which does not wait its turn."""
+    torch.set_num_threads(threads)
+    tune_cpu()
+    return torch.device("cuda" if count_cards(choice) else "cpu")
+
+
 @contextmanager
 def claim(choice: DeviceChoice, locks: Path, runs_per_gpu: int = 1) -> Iterator[torch.device]:
     """The CPU, or a GPU that fewer than `runs_per_gpu` of this machine's jobs are using."""
-    cards = torch.cuda.device_count() if choice != "cpu" and torch.cuda.is_available() else 0
+    cards = count_cards(choice)
     if choice == "cuda" and not cards:
         raise CmcsError(
             f"this job was told to use a GPU, and torch {torch.__version__} finds none on "
@@ -75,4 +86,4 @@ def free_card(cards: int, locks: Path, runs_per_gpu: int) -> Iterator[int]:
 def describe(device: torch.device) -> str:
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
-    return f"CPU ({platform.machine()}), {torch.get_num_threads()} thread(s)"
+    return f"{processor()}, {torch.get_num_threads()} thread(s)"

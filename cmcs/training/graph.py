@@ -18,6 +18,11 @@ LOSS_TOLERANCE = 0.01
 UPDATE_TOLERANCE = 0.1
 
 
+def fastest(step: Step, feed: Feed, cuda_graph: bool) -> StepFunction:
+    can_replay = cuda_graph and step.model.static and step.device.type == "cuda"
+    return checked_replay(step, feed) if can_replay else step
+
+
 def record(step: Step, pixels: Tensor, labels: Tensor) -> StepFunction:
     """Capture `step` on batches of this shape. Warming up trains, so restore the state after."""
     pixel_slot, label_slot = pixels.clone(), labels.clone()

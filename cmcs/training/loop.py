@@ -14,11 +14,11 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from cmcs.errors import CmcsError
+from cmcs.errors import StoppedError
 from cmcs.methods.base import Method
 from cmcs.training.checkpoint import Checkpoint
 from cmcs.training.feed import Feed
-from cmcs.training.graph import checked_replay
+from cmcs.training.graph import fastest
 from cmcs.training.recipe import Recipe
 from cmcs.training.step import Step
 
@@ -27,10 +27,6 @@ log = logging.getLogger(__name__)
 LOG_POINTS = 100
 CURVE_POINTS = 20
 LONGEST_LOG_INTERVAL = 1000
-
-
-class StoppedError(CmcsError):
-    """Training was told to stop, and has saved a checkpoint."""
 
 
 @dataclass
@@ -67,7 +63,7 @@ def train(
         step.restore(state)
         unlogged = list(state["unlogged"].to(device))
         log.info("Resuming after step %d of %d.", history.step, recipe.steps)
-    run_step = checked_replay(step, feed) if _can_replay(model, device, cuda_graph) else step
+    run_step = fastest(step, feed, cuda_graph)
     history.cuda_graph = run_step is not step
     log_every = min(math.ceil(recipe.steps / LOG_POINTS), LONGEST_LOG_INTERVAL)
     curve_every = log_every * math.ceil(recipe.steps / log_every / CURVE_POINTS)
@@ -106,10 +102,6 @@ def train(
     return history
 
 
-def _can_replay(model: Method, device: torch.device, wanted: bool) -> bool:
-    return wanted and model.static and device.type == "cuda"
-
-
 def _log_terms(history: History, names: list[str], values: Tensor) -> None:
     """Record the interval's means (steps, terms), or its first value that is not finite."""
     if faults := (~values.isfinite()).nonzero().tolist():
@@ -121,6 +113,7 @@ def _log_terms(history: History, names: list[str], values: Tensor) -> None:
         return
     means = dict(zip(names, values.double().mean(0).tolist(), strict=True))
     history.terms.append({"step": history.step, **means})
+    log.info("Step %d: %s", history.step, ", ".join(f"{k} {v:.4g}" for k, v in means.items()))
 
 
 def _extend_curve(

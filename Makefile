@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: demo test lint bench gpu
+
+demo: $(INSTALLED)
+	$(BIN)/cmcs run demo --quiet rules progress host reason
+
+test: $(INSTALLED) lint
+	$(BIN)/pytest $(ARGS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile workflow/rules
+
+bench: $(INSTALLED)
+	$(BIN)/python benchmarks/train_step.py --all
+	$(BIN)/python benchmarks/dci.py
+
+gpu: $(INSTALLED)
+	$(BIN)/python -c "import torch; assert torch.cuda.is_available(), 'torch finds no GPU'"
+	$(BIN)/pytest tests/training/test_gpu.py
+	$(BIN)/python benchmarks/train_step.py --all --device cuda
+
+$(INSTALLED): pyproject.toml envs/constraints.txt
+	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('cmcs needs Python 3.11 or newer. Try: make PYTHON=python3.12')"
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint envs/constraints.txt --editable ".[dev]"
+	touch $@

@@ -1,0 +1,63 @@
+"""`cmcs run`: Snakemake on the shipped workflow, from any folder."""
+
+import os
+import sys
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cmcs.study.shipped import ROOT, study_file
+
+
+def run(
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[STUDY] [SNAKEMAKE ARGUMENTS]", show_default=False),
+    ] = None,
+) -> None:
+    """Run a study: paper (the default), demo, smoke, cpu, or your own YAML file.
+
+    Results go under results/ in this folder. Examples:
+
+    cmcs run demo
+
+    cmcs run paper table2 --dry-run
+
+    cmcs run my_study.yaml --profile slurm
+    """
+    os.execv(
+        sys.executable, [sys.executable, "-m", "snakemake", *snakemake_arguments(arguments or [])]
+    )
+
+
+def snakemake_arguments(arguments: list[str]) -> list[str]:
+    """The user's come first, as Snakemake takes a target after --configfile for a file."""
+    has_study = bool(arguments) and not arguments[0].startswith("-")
+    overlay = str(study_file(arguments[0] if has_study else "paper").absolute())
+    words = [
+        part
+        for word in arguments[has_study:]
+        for part in (
+            word.split("=", 1) if word.startswith(("--profile=", "--configfile")) else [word]
+        )
+    ]
+    # A second --configfile would drop the first.
+    flag = next((word for word in words if word.startswith("--configfile")), None)
+    if flag:
+        words.insert(words.index(flag) + 1, overlay)
+    else:
+        words += ["--configfile", overlay]
+    if "--profile" not in words:
+        words += ["--profile", "local"]
+    words = [
+        _profile(word) if before == "--profile" else word for before, word in pairwise(["", *words])
+    ]
+    return [*words, "--snakefile", str(ROOT / "Snakefile")]
+
+
+def _profile(name: str) -> str:
+    """`slurm` and `profiles/slurm` mean the shipped profile, unless there is such a folder here."""
+    shipped = ROOT / "profiles" / name.removeprefix("profiles/")
+    return str(shipped) if shipped.is_dir() and not (Path(name) / "config.yaml").exists() else name

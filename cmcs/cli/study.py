@@ -1,0 +1,93 @@
+"""`cmcs plan`, `cmcs status` and `cmcs export`. Each imports what it needs when it is called."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, get_args
+
+import typer
+
+from cmcs.study.shipped import study_file
+
+if TYPE_CHECKING:
+    from cmcs.study.plan import Plan
+
+Study = Annotated[str, typer.Argument(help="paper, demo, smoke, cpu, or your own YAML file.")]
+
+
+def plan(
+    study: Study = "paper",
+    timing: Annotated[bool, typer.Option(help="Time each method, to estimate the hours.")] = True,
+) -> None:
+    """Show the runs of each table, the disk that they need, and their hours on this machine."""
+    from cmcs.study import estimate
+    from cmcs.study.folders import RunFolder
+    from cmcs.training import devices
+
+    resolved = _resolve(study)
+    runs, compute = resolved.runs.values(), resolved.config.compute
+    to_train = [run for run in runs if "train" in RunFolder(resolved, run).missing_stages()]
+    device = devices.first(compute.device, compute.threads)
+    seconds = estimate.training_seconds(resolved, to_train, device) if timing else {}
+    left = {run.name for run in to_train}
+
+    print(f"{'':<14}{'runs':>7}{'to train':>10}{'hours' * timing:>11}")
+    for name, names in [*resolved.selected.items(), ("all", list(resolved.runs))]:
+        hours = f"{sum(seconds.get(run, 0) for run in names) / 3600:,.2f}" * timing
+        print(f"{name:<14}{len(names):>7,}{len(left.intersection(names)):>10,}{hours:>11}")
+    print("\nTargets share runs, so `all` is less than their sum.")
+    if timing:
+        print(f"Hours are of training alone, one run at a time, on {devices.describe(device)}.")
+    downloads, prepared = estimate.data_bytes(resolved)
+    print(
+        f"Disk: {downloads / 1e9:.2f} GB of downloads and {prepared / 1e9:.2f} GB of prepared data "
+        f"in {resolved.data_dir}, and up to {estimate.result_bytes(resolved, runs) / 1e9:.2f} GB "
+        f"in {resolved.folder}."
+    )
+
+
+def status(study: Study = "paper") -> None:
+    """Show which runs are done, running and failed, with the log of each that needs a look."""
+    from cmcs.study.folders import RunFolder
+    from cmcs.study.status import Phase, failed_logs, status_of
+
+    resolved = _resolve(study)
+    statuses = {name: status_of(RunFolder(resolved, run)) for name, run in resolved.runs.items()}
+    phases = get_args(Phase)
+    print(f"{'':<14}" + "".join(f"{phase:>13}" for phase in phases))
+    for name, names in [*resolved.selected.items(), ("all", list(resolved.runs))]:
+        counts = Counter(statuses[run].phase for run in names)
+        print(f"{name:<14}" + "".join(f"{counts[phase] or '·':>13}" for phase in phases))
+    for name, each in statuses.items():
+        if each.log:
+            print(f"\n{each.phase}: {name}\n  {each.detail}\n  log: {each.log}")
+    for log, reason in failed_logs(resolved).items():
+        print(f"\nfailed: {log.stem}\n  {reason}\n  log: {log}")
+
+
+def export(
+    study: Study = "paper",
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The archive; STUDY.tar.gz by default.")
+    ] = None,
+    weights: Annotated[bool, typer.Option(help="Add the weights and the figures' arrays.")] = False,
+) -> None:
+    """Write a small archive from which the study's tables rebuild on another machine."""
+    from cmcs.study.export import export_study
+
+    resolved = _resolve(study)
+    name = resolved.config.study
+    archive = output or Path(f"{name}.tar.gz")
+    count = export_study(resolved, archive, weights)
+    partial = " --config partial=true" * (count < len(resolved.runs))
+    print(
+        f"Wrote {archive} ({archive.stat().st_size / 1e6:.1f} MB), with {count:,} of "
+        f"{len(resolved.runs):,} runs. Unpack it in an empty folder, and there:\n"
+        f"  cmcs run {name}.yaml tables{partial}"
+    )
+
+
+def _resolve(study: str) -> "Plan":
+    from cmcs.study.config import load_config, read_yaml
+    from cmcs.study.resolve import resolve
+
+    return resolve(load_config(read_yaml(study_file(study))))

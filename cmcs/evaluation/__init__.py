@@ -1,0 +1,1 @@
+"""A trained model becomes codes, errors and pictures. It knows nothing of studies."""

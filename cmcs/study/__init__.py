@@ -1,0 +1,1 @@
+"""A validated configuration becomes a plan: a list of runs, and the tables that select them."""

@@ -1,0 +1,98 @@
+"""What a study will cost: hours, from a short timing on this machine, and disk."""
+
+import statistics
+import time
+from collections.abc import Iterable
+
+import numpy as np
+import torch
+
+from cmcs.data.catalogue import CATALOGUE
+from cmcs.data.samplers import Pool
+from cmcs.study.building import build_model
+from cmcs.study.plan import Plan, Run
+from cmcs.training.feed import Feed
+from cmcs.training.graph import fastest
+from cmcs.training.step import Step
+
+TIMING_SECONDS = 0.3
+PICTURE_BYTES = 300_000
+
+
+def time_steps(plan: Plan, run: Run, device: torch.device) -> float:
+    """Seconds for one of the run's steps, on noise images, so that no data need be present."""
+    data, rng = plan.datasets[run.dataset], np.random.default_rng(0)
+    # Two levels of each factor make a small grid in which every sampler finds its neighbours.
+    sizes = tuple(min(size, 2 if index < 10 else 1) for index, size in enumerate(data.factor_sizes))
+    ranks = np.indices(sizes).reshape(len(sizes), -1).T
+    pixels = rng.integers(256, size=(len(ranks), *data.image_shape), dtype=np.uint8)
+    model = build_model(plan, run).to(device)
+    feed = Feed(
+        pixels,
+        np.arange(len(ranks)),
+        model.sampler().over(Pool(ranks, sizes, seed=0)),
+        batch_size=run.recipe.batch_size,
+        seed=0,
+        device=device,
+        resident=True,
+    )
+    step = fastest(Step(model, run.recipe, device), feed, plan.config.compute.cuda_graph)
+    steps, times = (1 if device.type == "cpu" else 20), list[float]()
+    while len(times) < 3 or sum(times[1:]) < TIMING_SECONDS:
+        start = time.perf_counter()
+        # The last step of the recipe is past any warm-up.
+        terms = [step(*feed[0], run.recipe.steps - 1) for _ in range(steps)]
+        terms[-1].cpu()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times[1:]) / steps
+
+
+def training_seconds(plan: Plan, runs: Iterable[Run], device: torch.device) -> dict[str, float]:
+    """Each run's time. Runs that differ only in seed, split or a weight share one timing."""
+    timings: dict[tuple[object, ...], float] = {}
+    seconds = {}
+    for run in runs:
+        recipe, shape = run.recipe, plan.datasets[run.dataset].image_shape
+        switched_off = tuple(key for key, value in run.settings.items() if not value)
+        case = (
+            run.method,
+            switched_off,
+            shape,
+            recipe.network,
+            recipe.batch_size,
+            recipe.precision,
+        )
+        if case not in timings:
+            timings[case] = time_steps(plan, run, device)
+        seconds[run.name] = timings[case] * recipe.steps
+    return seconds
+
+
+def data_bytes(plan: Plan) -> tuple[int, int]:
+    """The size of the downloads, and of the prepared data. Entries that share a file count once."""
+    downloads = {
+        info.raw_file(plan.data_dir): file.size
+        for info in plan.datasets.values()
+        if info.source and info.raw_file(plan.data_dir) and (file := CATALOGUE[info.source].file)
+    }
+    prepared = {info.folder(plan.data_dir): info.bytes for info in plan.datasets.values()}
+    return sum(downloads.values()), sum(prepared.values())
+
+
+def result_bytes(plan: Plan, runs: Iterable[Run]) -> int:
+    """The weights, code tables and pictures of `runs`."""
+    weights: dict[tuple[object, ...], int] = {}
+    total = 0
+    for run in runs:
+        data = plan.datasets[run.dataset]
+        case = (run.method, data.image_shape, run.recipe.network)
+        if case not in weights:
+            weights[case] = sum(
+                each.nbytes for each in build_model(plan, run).state_dict().values()
+            )
+        rows = data.splits[run.split].train_rows
+        rows = min(rows, plan.config.evaluation.rows or rows)
+        # At most a mean and a spread for each dimension, the ranks, and the row's number.
+        total += weights[case] + rows * (8 * run.latent_dim + 2 * len(data.factor_sizes) + 4)
+        total += PICTURE_BYTES
+    return total

@@ -1,0 +1,55 @@
+"""A small archive of a study, from which its tables rebuild without data or weights."""
+
+import io
+import tarfile
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from cmcs.errors import CmcsError
+from cmcs.files import atomic
+from cmcs.study.datasets import RECORD, record_own_datasets
+from cmcs.study.plan import Plan
+from cmcs.study.results import read_results
+
+
+def export_study(plan: Plan, archive: Path, weights: bool) -> int:
+    """Write the runs that have ended, those of reused studies too, and return their number."""
+    results = read_results(plan, plan.runs.values())
+    if not results:
+        raise CmcsError(f"no run of the study '{plan.config.study}' has finished yet.")
+    record_own_datasets(plan)
+    outputs = [RECORD, "runs.csv", "report.html", "tables", "figures"]
+    files = {plan.folder / name: plan.folder / name for name in outputs}
+    for folder in (result.folder for result in results):
+        products = [folder.scores, folder.settings] + [folder.weights, folder.pictures] * weights
+        files |= {folder.path / path.name: path for path in products}
+    texts = {f"{plan.config.study}.yaml": yaml.safe_dump(_portable(plan), sort_keys=False)}
+    texts |= {
+        f"methods/{name}.py": info.source.text for name, info in plan.methods.items() if info.source
+    }
+
+    with atomic(archive) as temporary, tarfile.open(temporary, "w:gz", dereference=True) as tar:
+        for name, path in files.items():
+            if path.exists():
+                tar.add(path, name)
+        for text_name, text in texts.items():
+            member = tarfile.TarInfo(text_name)
+            member.size = len(text.encode())
+            tar.addfile(member, io.BytesIO(text.encode()))
+    return len(results)
+
+
+def _portable(plan: Plan) -> dict[str, Any]:
+    """The whole configuration, less what belongs to the machine that ran it."""
+    local = {"extends", "reuse", "data_dir", "compute", "slurm", "partial", "retrain"}
+    config = plan.config.model_dump(mode="json", exclude=local)
+    config["own_methods"] = {
+        name: f"methods/{name}.py:{info.source.class_name}"
+        for name, info in plan.methods.items()
+        if info.source
+    }
+    for entry in config["data"].values():
+        entry |= {key: Path(entry[key]).name for key in ("path", "labels") if entry[key]}
+    return config

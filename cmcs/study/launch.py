@@ -1,0 +1,67 @@
+"""The start of a sweep: the controller resolves the plan once, and its jobs inherit it."""
+
+import atexit
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock, Timeout
+
+from cmcs.errors import CmcsError
+from cmcs.study.config import load_config
+from cmcs.study.plan import RESULTS, Plan
+
+PLAN_VARIABLE = "CMCS_PLAN"
+CLUSTER_VARIABLE = "CMCS_CLUSTER_JOB"
+
+
+def plan_and_freeze(overlay: Mapping[str, Any]) -> tuple[Plan, Path]:
+    from cmcs.study.resolve import resolve  # loads torch, which a job's own parse must not
+
+    plan = resolve(load_config(overlay))
+    path = plan.freeze(RESULTS / ".plans")
+    os.environ[PLAN_VARIABLE] = str(path.absolute())
+    return plan, path
+
+
+def frozen_plan() -> tuple[Plan, Path]:
+    """The controller's plan, for a cluster job."""
+    if PLAN_VARIABLE not in os.environ:
+        raise CmcsError(
+            f"this job did not inherit {PLAN_VARIABLE} from the controller. Use an executor that "
+            "passes the environment on, as the Slurm profile does."
+        )
+    os.environ[CLUSTER_VARIABLE] = "1"
+    path = Path(os.environ[PLAN_VARIABLE])
+    return Plan.read(path), path
+
+
+def device_choice(plan: Plan) -> Literal["auto", "cpu", "cuda"]:
+    """A cluster job that asked for a GPU must fail without one, not crawl along for days."""
+    if plan.config.compute.device == "auto" and CLUSTER_VARIABLE in os.environ:
+        return "cuda" if plan.config.slurm.gpus else "cpu"
+    return plan.config.compute.device
+
+
+def gpu_slots(plan: Plan) -> int:
+    """How many jobs this machine's GPUs take at once; 0 if the study will use none."""
+    from cmcs.training.devices import count_cards
+
+    return count_cards(plan.config.compute.device) * plan.config.compute.runs_per_gpu
+
+
+def take_control(plan: Plan) -> None:
+    """One controller a study. Unlike Snakemake's own lock, this one dies with its process."""
+    plan.folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(plan.folder / ".controller.lock", thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        if plan.config.partial:  # a look at a sweep that is under way
+            return
+        raise CmcsError(
+            f"another Snakemake is already working on the study '{plan.config.study}'. Wait for it "
+            "or stop it. `cmcs status` shows its progress, and `--config partial=true` its tables."
+        ) from None
+    atexit.register(lock.release)

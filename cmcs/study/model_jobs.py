@@ -1,0 +1,123 @@
+"""The two stages that need torch, and perhaps a GPU: train and encode."""
+
+import math
+from contextlib import AbstractContextManager
+from dataclasses import asdict
+
+import numpy as np
+import torch
+
+from cmcs import provenance
+from cmcs.data import Dataset, Split, read_split
+from cmcs.data.samplers import Pool
+from cmcs.evaluation.evaluate import Evaluation, error_curve, evaluate
+from cmcs.evaluation.trained import load_model, save_model
+from cmcs.files import write_arrays, write_json
+from cmcs.study.building import build_model
+from cmcs.study.folders import RunFolder
+from cmcs.study.jobs import locked, log
+from cmcs.study.launch import device_choice
+from cmcs.study.plan import RESULTS, Plan, Run
+from cmcs.study.results import CODES_FORMAT, PICTURES_FORMAT
+from cmcs.training import devices
+from cmcs.training.checkpoint import Checkpoint
+from cmcs.training.feed import Feed, fits_on_device
+from cmcs.training.loop import train
+
+SETTINGS_FORMAT = 1
+
+
+def train_run(plan: Plan, name: str) -> None:
+    run, compute = plan.runs[name], plan.config.compute
+    with locked(plan, name) as folder:
+        if folder.weights.exists():
+            return
+        write_json(folder.path / "settings.json", run.model_dump(), version=SETTINGS_FORMAT)
+        with claim_device(plan) as device:
+            dataset, split = _open_data(plan, run)
+            torch.manual_seed(run.seed)
+            model = build_model(plan, run)
+            pool = Pool(dataset.ranks[split.train], dataset.factor_sizes, run.seed)
+            image_bytes = len(split.train) * dataset.pixels[0].nbytes
+            feed = Feed(
+                dataset.pixels,
+                split.train,
+                model.sampler().over(pool),
+                batch_size=run.recipe.batch_size,
+                seed=run.seed,
+                device=device,
+                resident=fits_on_device(image_bytes, device, compute.runs_per_gpu),
+            )
+            log.info("Training %s on %s.", name, devices.describe(device))
+            history = train(
+                model,
+                feed,
+                run.recipe,
+                device,
+                evaluate=error_curve(dataset, split),
+                checkpoint=Checkpoint(folder.checkpoint, name, 60 * compute.checkpoint_minutes),
+                cuda_graph=compute.cuda_graph,
+                progress=f"{run.method} {run.split} seed {run.seed}",
+            )
+        if history.divergence:
+            log.warning("%s diverged: %s.", name, history.divergence)
+        source = plan.methods[run.method].source
+        record = {
+            "method": run.method,
+            "source": source and source.model_dump(mode="json"),
+            "factor_names": dataset.factor_names,
+            "history": asdict(history),
+            "provenance": {
+                "commit": provenance.commit(),
+                "versions": provenance.versions(),
+                "device": devices.describe(device),
+                "data_sha256": dataset.source_sha256,
+            },
+        }
+        save_model(folder.weights, model, record)
+
+
+def encode_run(plan: Plan, name: str) -> None:
+    with locked(plan, name) as folder:
+        if not (folder.codes.exists() and folder.pictures.exists()):
+            _encode(folder)
+        # Kept until now, as Snakemake deletes the weights before it starts a duplicate training.
+        folder.checkpoint.unlink(missing_ok=True)
+
+
+def claim_device(plan: Plan) -> AbstractContextManager[torch.device]:
+    devices.tune_cpu()
+    return devices.claim(device_choice(plan), RESULTS / ".gpus", plan.config.compute.runs_per_gpu)
+
+
+def _encode(folder: RunFolder) -> None:
+    plan, run = folder.plan, folder.run
+    source = plan.methods[run.method].source
+    # The plan's copy of a user's method is executed, never one that came with reused weights.
+    model, record = load_model(folder.weights, source and source.model_dump())
+    divergence, result = record["history"]["divergence"], Evaluation()
+    if not divergence:
+        with claim_device(plan) as device:
+            dataset, split = _open_data(plan, run)
+            result = evaluate(model.to(device), dataset, split, plan.config.evaluation, run.seed)
+        finite = np.isfinite(result.table["codes"]).all()
+        if not (finite and all(map(math.isfinite, result.values.values()))):
+            divergence, result = "the trained model's output is not finite", Evaluation()
+    header = {
+        "divergence": divergence,
+        "history": record["history"],
+        "provenance": record["provenance"],
+        "values": result.values,
+        "undefined": result.undefined,
+        "blocks": model.blocks(),
+    }
+    pictures, codes = (folder.path / path.name for path in (folder.pictures, folder.codes))
+    write_arrays(pictures, result.pictures, version=PICTURES_FORMAT, compress=True)
+    write_arrays(codes, result.table, header, version=CODES_FORMAT)
+
+
+def _open_data(plan: Plan, run: Run) -> tuple[Dataset, Split]:
+    info = plan.datasets[run.dataset]
+    return Dataset(info.folder(plan.data_dir)), read_split(
+        info.split_file(plan.data_dir, run.split)
+    )

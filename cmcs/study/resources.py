@@ -1,0 +1,48 @@
+"""How much memory and time each job asks a cluster for. Both grow on a retry, up to a cap."""
+
+import math
+from dataclasses import dataclass
+
+from cmcs.study.plan import Plan, Run
+
+# Generous seconds a step at batch 64, for the slowest method on a slow machine.
+STEP_SECONDS = {"cuda": 0.02, "paper": 0.5, "small": 0.15}
+START_MINUTES = 10
+BASE_MEMORY_MB = 4000
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """`name` is a run's, or for `prepare` a data set's."""
+
+    plan: Plan
+
+    def memory_mb(self, stage: str, name: str, attempt: int) -> int:
+        megabytes = float(BASE_MEMORY_MB)
+        if stage in ("train", "encode"):
+            # Slurm counts the mapped images, and random batches crawl if they do not stay cached.
+            megabytes += self.plan.datasets[self.plan.runs[name].dataset].bytes / 1e6
+        return min(math.ceil(megabytes * attempt), self.plan.config.slurm.max_memory_mb)
+
+    def minutes(self, stage: str, name: str, attempt: int) -> int:
+        if stage == "train":
+            work = self._training_minutes(self.plan.runs[name])
+        elif stage == "check":
+            work = 0
+        else:
+            dataset = name if stage == "prepare" else self.plan.runs[name].dataset
+            work = self.plan.datasets[dataset].rows / 20_000
+        return min(math.ceil((START_MINUTES + work) * attempt), self.plan.config.slurm.max_minutes)
+
+    def continuations(self) -> int:
+        """The further jobs that the longest run may need, as each one ends at the time limit."""
+        longest = max(map(self._training_minutes, self.plan.runs.values()))
+        return math.floor(2 * longest / self.plan.config.slurm.max_minutes)
+
+    def _training_minutes(self, run: Run) -> float:
+        compute, recipe = self.plan.config.compute, run.recipe
+        if compute.device == "cpu" or not self.plan.config.slurm.gpus:
+            seconds = STEP_SECONDS[recipe.network]
+        else:
+            seconds = STEP_SECONDS["cuda"] * compute.runs_per_gpu
+        return recipe.steps * seconds * max(1, recipe.batch_size / 64) / 60

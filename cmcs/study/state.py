@@ -1,0 +1,33 @@
+"""A note of what runs.csv, and so the tables and figures, were last made from."""
+
+from pathlib import Path
+from typing import Any
+
+from cmcs.files import digest, file_sha256, write_text
+from cmcs.study.folders import RunFolder
+from cmcs.study.plan import Plan
+
+_UNRELATED: dict[str, Any] = {"data_dir": True, "config": {"compute", "slurm", "retrain"}}
+
+
+def path(plan: Plan) -> Path:
+    return plan.folder / ".state"
+
+
+def remember(plan: Plan) -> None:
+    write_text(path(plan), _current(plan))
+
+
+def forget_if_outdated(plan: Plan) -> None:
+    """Without the note, the workflow makes runs.csv and all that follows it again."""
+    if path(plan).exists() and path(plan).read_text() != _current(plan):
+        path(plan).unlink(missing_ok=True)
+
+
+def _current(plan: Plan) -> str:
+    """The plan, the runs that have ended, and the code that presents them."""
+    ended = [name for name, run in plan.runs.items() if RunFolder(plan, run).scores.exists()]
+    study = Path(__file__).parent
+    sources = [study / "results.py", *sorted((study.parent / "report").rglob("*.*"))]
+    code = [file_sha256(source) for source in sources if source.suffix != ".pyc"]
+    return digest([plan.model_dump_json(exclude=_UNRELATED), ended, code])

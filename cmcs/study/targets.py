@@ -1,0 +1,71 @@
+"""Tables and figures as data: a selection of runs, and how to show it."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt
+
+from cmcs.settings import Settings
+
+
+def _listed(value: Any) -> Any:
+    return list(value) if isinstance(value, list | tuple | range) else [value]
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    if repeated := [value for value in values if values.count(value) > 1]:
+        raise ValueError(f"{repeated[0]!r} is listed twice.")
+    if not values:
+        raise ValueError("the list is empty. Give at least one entry.")
+    return values
+
+
+def _usable_name(name: str) -> str:
+    if not (name.isascii() and name.replace("_", "a").isalnum() and len(name) <= 40):
+        raise ValueError(f"'{name}' names files, so use at most 40 letters, digits and _.")
+    return name
+
+
+Name = Annotated[str, AfterValidator(_usable_name)]
+# A single value stands for a list of one.
+Names = Annotated[list[str], BeforeValidator(_listed), AfterValidator(_distinct)]
+Seeds = Annotated[
+    list[Annotated[int, Field(ge=0, lt=2**31)]], BeforeValidator(_listed), AfterValidator(_distinct)
+]
+# A method's settings, each a value or a list of values to try; or several such grids.
+Grids = Annotated[list[dict[str, Any]], BeforeValidator(_listed), Field(min_length=1)]
+
+HEADLINE_METRICS = ["beta_vae_score", "fvm", "mig", "dci"]
+
+
+class Selection(Settings):
+    """Which runs a target shows. A key left out comes from `like`, and then from the study."""
+
+    like: str | None = None
+    datasets: Names | None = None
+    splits: Names | None = None
+    methods: Names | None = None
+    seeds: Seeds | None = None
+    max_seeds: PositiveInt | None = None
+    recipe: str | None = None
+    hyperparameters: dict[str, Grids] | None = None
+
+
+class Table(Selection):
+    """One row for each method and each value of `rows_by`; a cell is its best other setting."""
+
+    title: str = ""
+    layout: Literal["scores", "generalisation"] = "scores"
+    metrics: Names = HEADLINE_METRICS
+    rows_by: list[str] = []
+
+
+class Figure(Selection):
+    kind: Literal["curves", "worst", "recombination", "tradeoff", "traversal", "circles"]
+
+    @property
+    def needs_pictures(self) -> bool:
+        return self.kind not in ("curves", "tradeoff")
+
+    @property
+    def needs_held_out_rows(self) -> bool:
+        return self.kind in ("curves", "worst", "recombination")

@@ -1,0 +1,186 @@
+# The paper study: every table and figure, at the paper's scale, on the official data.
+#
+# Leave this file as it is, and put your changes in an overlay:
+#     snakemake all --configfile my_study.yaml
+# An overlay's mappings are merged into these; its lists and values replace them.
+# docs/configuration.md explains each key.
+
+study: paper # results go to results/paper
+targets: null # the tables and figures of the study; null is all those below
+reuse: [] # other studies whose finished runs serve this one
+
+datasets: [dsprites, shapes3d, mpi3d] # for each table that names none
+seeds: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]
+methods: null # a list keeps only those methods in every table
+own_methods: {} # name: path/to/file.py:ClassName
+
+data_dir: null # shared by all studies; null is $CMCS_DATA_DIR, or else ./data
+data: {} # your own data sets, sub-grids, splits, and files that you already have
+
+# The paper gives no recipe. These are from its authors' other work on the same data sets.
+recipes:
+  disentanglement:
+    network: paper
+    steps: { dsprites: 300000, default: 500000 }
+    batch_size: 64
+    lr: 1e-4
+  generalisation:
+    network: paper
+    steps: 100 epochs
+    batch_size: 128
+    lr: 5e-4
+
+# Appendix B.4. Each list is tried in every combination with the others.
+hyperparameters:
+  beta_vae: { beta: [1, 2, 10] }
+  beta_tcvae: { beta: [1, 2, 10] }
+  factor_vae: { gamma: [10, 20, 40] }
+  clg_vae: { lambda_rec: [0.1, 0.2, 0.7] }
+  ada_gvae: { beta: 1 }
+  vae_maga: { beta: [1, 10] }
+  cmcs_gt: { alpha: [100, 1000] }
+  cmcs_sp: { alpha: [100, 1000], beta: [1, 2] }
+  cmcs_semi: { alpha: 1000, beta: 1, lambda_pl: 1, label_ratio: 0.5 }
+  ablation_gl: { alpha: [100, 1000], reading: [as_argued, matched] }
+  ablation_add: { alpha: [100, 1000] } # matched, it is label_regression
+  ablation_surjective: { alpha: [100, 1000], reading: [as_argued, matched] }
+  label_regression: { alpha: [100, 1000] }
+
+# A table selects runs, so tables that need the same run share it. `like` inherits a selection.
+tables:
+  table1:
+    title: Combinatorial generalisation
+    layout: generalisation
+    recipe: generalisation
+    splits: [r2e, r2r]
+    methods: [beta_vae, beta_tcvae, vae_maga, cmcs_sp, cmcs_gt, own]
+    max_seeds: 3
+    hyperparameters: # appendix B.3
+      cmcs_gt: { gamma: [1, 10], lambda_de: [0, 1] }
+      cmcs_sp: { gamma: [1, 10], lambda_de: [0, 1] }
+  table2:
+    title: Disentanglement
+    methods:
+      [beta_vae, beta_tcvae, factor_vae, clg_vae, ada_gvae, cmcs_semi, cmcs_sp, cmcs_gt, own]
+  table3:
+    title: Other group settings in place of the conformal map
+    like: table2
+    datasets: [shapes3d, dsprites]
+    methods: [ablation_gl, ablation_add, ablation_surjective, label_regression, cmcs_gt]
+    rows_by: [reading]
+  table5:
+    title: Scores over the loss weights
+    like: table2
+    datasets: [dsprites, shapes3d]
+    methods: [cmcs_gt, cmcs_sp]
+    metrics: [reconstruction, beta_vae_score, fvm, mig, dci]
+    rows_by: [alpha, beta]
+    hyperparameters: # appendix D.3
+      cmcs_gt: { alpha: [100, 200, 500, 1000] }
+  table6:
+    title: Other methods built on the circle
+    like: table2
+    datasets: [dsprites]
+    methods: [homomorphism_ae, groupified_vae, cmcs_sp]
+  table7:
+    title: Scores over the share of labelled rows
+    like: table2
+    datasets: [dsprites, shapes3d]
+    methods: [ada_gvae, cmcs_semi]
+    rows_by: [label_ratio]
+    hyperparameters: # appendix D.5
+      cmcs_semi: { label_ratio: [0.1, 0.2, 0.4, 0.5] }
+
+  # The paper has none of the tables below.
+  readings:
+    title: The readings of the method
+    like: table3
+    methods: [cmcs_gt]
+    metrics: [reconstruction, beta_vae_score, fvm, mig, dci]
+    rows_by: [step, residual, spare]
+    hyperparameters:
+      cmcs_gt:
+        - { alpha: 1000, spare: [free, pinned] }
+        - { alpha: 1000, residual: wrapped, step: [factor, grid] }
+  control:
+    title: What the conformal map adds to the labels
+    like: table3
+    methods: [label_regression, cmcs_gt]
+    metrics: [reconstruction, mig, dci, sap, infom, infoc]
+  consistency:
+    title: Consistency of one label step
+    like: table2
+    metrics: [consistency, consistency_closed, consistency_circular, consistency_closed_circular]
+  enriched:
+    title: Zhang and Sugiyama's metrics
+    like: table2
+    metrics:
+      - product_max
+      - product_mean
+      - constancy_max
+      - constancy_mean
+      - left_inverse_max
+      - left_inverse_mean
+      - contraction_max
+      - contraction_mean
+
+figures:
+  figure4: { kind: curves, like: table1 }
+  figure5: { kind: worst, like: table1, datasets: [shapes3d], splits: [r2r] }
+  figure6:
+    kind: recombination
+    like: table1
+    datasets: [shapes3d]
+    splits: [r2e]
+    methods: [beta_vae, cmcs_gt]
+  figure7: { kind: tradeoff, like: table2, datasets: [mpi3d] }
+  figure8:
+    kind: traversal
+    like: table2
+    datasets: [shapes3d, mpi3d]
+    methods: [beta_tcvae, cmcs_sp, cmcs_gt]
+  figure9: { kind: worst, like: table1, datasets: [dsprites], splits: [r2r] }
+  figure10: { kind: worst, like: table1, datasets: [dsprites], splits: [r2e] }
+  figure11: { kind: worst, like: table1, datasets: [shapes3d], splits: [r2e] }
+  figure12: { kind: worst, like: table1, datasets: [mpi3d], splits: [r2r] }
+  figure13: { kind: worst, like: table1, datasets: [mpi3d], splits: [r2e] }
+  figure14: { kind: tradeoff, like: table2, datasets: [dsprites, shapes3d] }
+  figure15:
+    kind: traversal
+    like: table2
+    datasets: [shapes3d]
+    methods: [beta_vae, beta_tcvae, clg_vae, cmcs_sp, cmcs_gt]
+  figure16: { kind: traversal, like: figure15, datasets: [mpi3d] }
+  figure17:
+    kind: traversal
+    like: table2
+    datasets: [clpr]
+    methods: [homomorphism_ae, cmcs_sp, cmcs_gt]
+    max_seeds: 1
+    hyperparameters:
+      cmcs_gt: { alpha: 100 }
+      cmcs_sp: { alpha: 100, beta: 1 }
+  circles: { kind: circles, like: table2, methods: [cmcs_gt] }
+
+evaluation:
+  rows: null # encode at most this many training rows, and as many held-out ones; null is all
+
+metrics:
+  protocol: standard # disentanglement_lib's sample sizes; `authors` for the CMCS authors'
+
+# Nothing below changes a run's identity.
+compute:
+  device: auto # a GPU if there is one; `cuda` insists, and `cpu` declines
+  threads: 1 # for each job; one job a core is the fastest way through many runs
+  runs_per_gpu: 1
+  cuda_graph: true
+  checkpoint_minutes: 5
+
+slurm:
+  account: null # null is your default
+  cpu_partition: null
+  gpu_partition: null
+  gpu_type: null # as in `sinfo -o %G`, such as a100
+  gpus: true # false trains on the CPU partition
+  max_minutes: 1440 # the longest job to ask for; a longer run resumes in the next job
+  max_memory_mb: 64000

@@ -1,0 +1,132 @@
+"""Each fast path gives the plain one's loss and gradients."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+import torch
+from torch import nn
+
+from cmcs.methods import BUILT_IN, Batch
+from cmcs.networks import SubpixelConvTranspose
+from cmcs.training.feed import as_images
+from cmcs.training.graph import checked_replay
+from cmcs.training.recipe import Recipe
+from cmcs.training.step import Step
+
+CPU = torch.device("cpu")
+baseline = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "baseline.py"))
+
+EAGER = {"clg_vae", "groupified_vae", "ablation_gl"}
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_the_rewritten_last_layer_is_the_transposed_convolution(channels):
+    torch.manual_seed(0)
+    layer = SubpixelConvTranspose(5, channels).double()
+    inputs = torch.randn(2, 5, 6, 7, dtype=torch.double, requires_grad=True)
+    fast, plain = layer(inputs), nn.ConvTranspose2d.forward(layer, inputs)
+    direction, wanted = torch.randn_like(plain), [inputs, layer.weight, layer.bias]
+    torch.testing.assert_close(fast, plain)
+    torch.testing.assert_close(
+        torch.autograd.grad(fast, wanted, direction), torch.autograd.grad(plain, wanted, direction)
+    )
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("method", ["beta_vae", "cmcs_gt"])
+def test_our_step_is_the_baselines_step(make_run, method, channels):
+    settings = {"beta": 1} if method == "beta_vae" else {"alpha": 100}
+    model, feed = make_run(method, network="paper", channels=channels, **settings)
+    plain = baseline["MODELS"][method](channels, model.task.factor_sizes)
+    pairs = list(zip(model.parameters(), plain.parameters(), strict=True))
+    with torch.no_grad():
+        for ours, theirs in pairs:
+            theirs.copy_(ours)
+    start = [ours.detach().clone() for ours, _ in pairs]
+    step, optimiser = Step(model, Recipe(), CPU), torch.optim.Adam(plain.parameters(), lr=1e-4)
+
+    for number in range(3):
+        pixels, labels = feed[number]
+        torch.manual_seed(number)
+        loss = step(pixels, labels, number).sum()
+        torch.manual_seed(number)
+        images = pixels.permute(0, 3, 1, 2).contiguous() / 255
+        assert loss == pytest.approx(
+            baseline["descend"](plain, optimiser, images, labels).item(), 1e-5
+        )
+        if number == 0:
+            for ours, theirs in pairs:
+                assert (ours.grad - theirs.grad).norm() <= 1e-3 * theirs.grad.norm() + 1e-7
+    for before, (ours, theirs) in zip(start, pairs, strict=True):
+        assert (ours - theirs).norm() <= 0.02 * (theirs - before).norm()
+
+
+def test_bf16_keeps_angles_and_losses_in_float32(make_run):
+    terms = {}
+    for bf16 in (False, True):
+        model, feed = make_run("cmcs_gt", bf16=bf16)
+        pixels, labels = feed[0]
+        assert model.encode(as_images(pixels)).dtype == torch.float32
+        terms[bf16] = torch.stack(list(model.loss(Batch(as_images(pixels), labels)).values()))
+    assert terms[True].dtype == torch.float32
+    assert not torch.equal(terms[True], terms[False])
+    torch.testing.assert_close(terms[True], terms[False], rtol=0.02, atol=0.01)
+
+
+@pytest.mark.parametrize("method", BUILT_IN)
+def test_no_method_makes_a_tensor_without_naming_its_device(make_run, method):
+    model, feed = make_run(method)
+    step, batches = Step(model, Recipe(), CPU), [feed[number] for number in range(4)]
+    # Whatever is made on the default device now clashes with the model, as it would on a GPU.
+    with torch.device("meta"):
+        for number, batch in enumerate(batches):
+            assert step(*batch, number).isfinite().all()
+        codes = model.readouts(torch.zeros(2, 1, 16, 16, device="cpu"))["codes"]
+        outputs = [model.decode(codes), model.sweep(codes[0], 3)]
+        if model.has_action:
+            outputs.append(model.act(codes, torch.ones(2, 3, dtype=torch.long, device="cpu")))
+    assert {output.device for output in outputs} == {CPU}
+
+
+@pytest.mark.parametrize("method", sorted(BUILT_IN.keys() - EAGER))
+def test_a_static_step_needs_neither_values_nor_the_step_number(make_run, method):
+    # Meta tensors hold no values: a synchronisation, or a shape that depends on data, raises.
+    model, feed = make_run(method)
+    assert model.static
+    meta = torch.device("meta")
+    step = Step(model.to(meta), Recipe(), meta)
+    terms = step.descend(*(tensor.to(meta) for tensor in feed[0]), None)
+    assert terms.shape == (len(step.term_names),)
+
+
+def test_the_methods_that_run_eagerly_are_the_documented_ones(make_run):
+    assert {name for name in BUILT_IN if not make_run(name)[0].static} == EAGER
+
+
+def faithful(step, pixels, labels):
+    step.descend(pixels, labels, 0)  # recording trains
+    return lambda *arguments: step(*arguments)
+
+
+def stale_batch(step, pixels, labels):
+    return lambda _, __, number: step(pixels, labels, number)
+
+
+def stale_rate(step, pixels, labels):
+    step.rate.zero_()
+    return step.descend
+
+
+def broken(step, pixels, labels):
+    raise RuntimeError("operation not permitted when stream is capturing")
+
+
+@pytest.mark.parametrize("recorder", [faithful, stale_batch, stale_rate, broken])
+def test_a_replay_is_used_only_if_it_agrees_with_eager_steps(make_run, caplog, recorder):
+    model, feed = make_run("cmcs_gt")
+    step = Step(model, Recipe(), CPU)
+    before = step.snapshot()
+    chosen = checked_replay(step, feed, recorder)
+    assert (chosen is step) == (recorder is not faithful) == ("Training eagerly" in caplog.text)
+    torch.testing.assert_close(step.snapshot(), before, rtol=0, atol=0)

@@ -1,0 +1,62 @@
+import pytest
+import torch
+
+from cmcs.methods import BUILT_IN
+from cmcs.training.checkpoint import Checkpoint
+from cmcs.training.graph import fastest
+from cmcs.training.loop import train
+from cmcs.training.recipe import Recipe
+from cmcs.training.step import Step
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="torch finds no GPU")
+
+CUDA = torch.device("cuda", 0)
+RECIPE = Recipe(steps=12, schedule="one_cycle")
+
+
+def totals(history):
+    return [sum(row.values()) - row["step"] for row in history.terms]
+
+
+@pytest.mark.parametrize("bf16", [False, True])
+@pytest.mark.parametrize("method", BUILT_IN)
+def test_every_method_trains_and_a_static_one_is_replayed(make_run, method, bf16):
+    histories = []
+    for cuda_graph in (False, True):
+        model, feed = make_run(method, device=CUDA, resident=True, network="paper", bf16=bf16)
+        histories.append(train(model, feed, RECIPE, CUDA, cuda_graph=cuda_graph))
+    eager, replayed = histories
+    assert replayed.divergence is None
+    assert replayed.cuda_graph == model.static
+    assert totals(replayed) == pytest.approx(totals(eager), rel=0.02)
+
+
+@pytest.mark.parametrize("resident", [False, True])
+def test_the_gpu_trains_as_the_cpu_does(make_run, resident):
+    on_cpu = train(*make_run("cmcs_gt", network="paper"), RECIPE, torch.device("cpu"))
+    on_gpu = train(
+        *make_run("cmcs_gt", network="paper", device=CUDA, resident=resident), RECIPE, CUDA
+    )
+    assert totals(on_gpu) == pytest.approx(totals(on_cpu), rel=0.01)
+
+
+@pytest.mark.parametrize("method", ["beta_vae", "beta_tcvae", "cmcs_gt", "cmcs_sp", "cmcs_semi"])
+def test_a_step_never_waits_for_the_device(make_run, method):
+    model, feed = make_run(method, device=CUDA, resident=True)
+    step = fastest(Step(model.to(CUDA), RECIPE, CUDA), feed, cuda_graph=True)
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        terms = [step(*feed[number], number).clone() for number in range(300)]
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert torch.stack(terms).isfinite().all()
+
+
+def test_a_run_resumes_on_the_gpu(make_run, tmp_path):
+    checkpoint = Checkpoint(tmp_path / "checkpoint.npz", "stamp")
+    for steps in (6, 12):
+        resumed = train(
+            *make_run("beta_vae", device=CUDA), Recipe(steps=steps), CUDA, checkpoint=checkpoint
+        )
+    unbroken = train(*make_run("beta_vae", device=CUDA), Recipe(steps=12), CUDA)
+    assert totals(resumed) == pytest.approx(totals(unbroken), rel=1e-3)

@@ -1,0 +1,59 @@
+DATA = PLAN.data_dir.as_posix()
+
+
+rule data:
+    """Fetch and prepare the study's data, and train nothing."""
+    input:
+        missing_data(*PLAN.runs.values()),
+
+
+rule download:
+    """A local rule, as compute nodes are often offline."""
+    output:
+        f"{DATA}/raw/{{file}}",
+    log:
+        f"{DATA}/logs/download-{{file}}.log",
+    localrule: True
+    retries: 0
+    conda:
+        CONDA
+    params:
+        command=command("download"),
+        name=download_name,
+    shell:
+        "{params.command} {log:q} {params.name:q}"
+
+
+rule prepare:
+    input:
+        missing_download,
+    output:
+        f"{DATA}/prepared/{{folder}}/dataset.json",
+    log:
+        f"{DATA}/logs/prepare-{{folder}}.log",
+    conda:
+        CONDA
+    resources:
+        **cluster_resources("prepare", dataset_name),
+    params:
+        command=command("prepare"),
+        name=dataset_name,
+    shell:
+        "{params.command} {log:q} {params.name:q}"
+
+
+rule split:
+    input:
+        missing_images,
+    output:
+        f"{DATA}/prepared/{{folder}}/splits/{{split}}.npz",
+    log:
+        f"{DATA}/logs/split-{{folder}}-{{split}}.log",
+    localrule: True
+    conda:
+        CONDA
+    params:
+        command=command("split"),
+        name=split_name,
+    shell:
+        "{params.command} {log:q} {params.name:q}"

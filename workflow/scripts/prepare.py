@@ -1,0 +1,5 @@
+from cmcs.data import prepare
+from cmcs.study.jobs import job
+
+with job() as (plan, name):
+    prepare(plan.datasets[name], plan.data_dir)
