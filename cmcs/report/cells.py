@@ -46,8 +46,9 @@ class Cell:
         scored = [v.values(self.chosen_on) for v in self.group.variants]
         if self.metric != self.chosen_on or len(scored) < 2 or max(map(len, scored)) < 2:
             return []
-        results = self.group.left_out(self.chosen_on).values()
-        return [r.values[self.metric] for r in results if r and self.metric in r.values]
+        picked = {seed: self.group.best(self.metric, without=seed) for seed in self.group.seeds}
+        scores = (variant.values(self.metric).get(seed) for seed, variant in picked.items())
+        return [score for score in scores if score is not None]
 
     @property
     def undefined(self) -> dict[int, str]:

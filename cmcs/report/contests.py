@@ -1,4 +1,4 @@
-"""The comparisons that claims are made of. No seed helps to choose its own setting."""
+"""The comparisons that claims are made of, each between settings that a table would choose."""
 
 import statistics
 from collections.abc import Callable, Iterator, Sequence
@@ -14,10 +14,10 @@ Contest = Callable[[list[Group]], Iterator[Check]]
 
 
 def series(group: Group, chosen_on: str, read: Callable[[Result], float | None]) -> Series:
-    ended = {seed: result for seed, result in group.left_out(chosen_on).items() if result}
+    ended = group.best(chosen_on).results
     scores = {seed: None if result.divergence else read(result) for seed, result in ended.items()}
     values = {seed: score for seed, score in scores.items() if score is not None}
-    return Series(group.name, values, lost=len(scores) - len(values))
+    return Series(group.name, values, lost=len(scores) - len(values), settings=len(group.variants))
 
 
 def scores(group: Group, metric: str, chosen_on: str | None = None) -> Series:

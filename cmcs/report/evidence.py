@@ -15,11 +15,12 @@ Verdict = Literal["supported", "contradicted", "inconclusive", "not tested"]
 
 @dataclass(frozen=True)
 class Series:
-    """One side of a comparison. `lost` counts the seeds that ended without a score."""
+    """One side of a comparison: the best of `settings`. `lost` seeds ended without a score."""
 
     name: str
     values: dict[int, float]
     lost: int = 0
+    settings: int = 1
 
     @property
     def mean(self) -> float:
@@ -37,6 +38,7 @@ class Check:
     side: Literal["above", "below"]
     bound: float
     seeds: int
+    settings: int
     difference: float | None
     interval: tuple[float, float] | None
     verdict: Verdict
@@ -64,6 +66,7 @@ def compare(
         side="above" if higher else "below",
         bound=0 - margin if higher else margin,
         seeds=len(differences),
+        settings=max(subject.settings, rival.settings),
         difference=statistics.fmean(differences) if differences else None,
         interval=None,
         verdict="inconclusive",
@@ -71,7 +74,9 @@ def compare(
     if check.difference is None or check.seeds < LEAST_SEEDS:
         return replace(check, note=f"fewer than {LEAST_SEEDS} seeds have a score")
     error = statistics.stdev(differences) / math.sqrt(check.seeds)
-    reach = float(stdtrit(check.seeds - 1, 0.975)) * error
+    # Bonferroni: every setting tried was a chance to be lucky on these seeds. Leave-one-seed-out
+    # scores would not do, as they depend on each other and so make a t interval too narrow.
+    reach = float(stdtrit(check.seeds - 1, 1 - 0.025 / check.settings)) * error
     check = replace(check, interval=(check.difference - reach, check.difference + reach))
     if abs(check.lead) <= reach:
         return check

@@ -11,7 +11,7 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
 \pagestyle{empty}
 \begin{document}
 \begingroup\footnotesize\raggedright\setlength{\tabcolsep}{3pt}
-\setlength{\LTpre}{8pt}\setlength{\LTpost}{4pt}"""
+\setlength{\extrarowheight}{3pt}\setlength{\LTpre}{8pt}\setlength{\LTpost}{4pt}"""
 
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi mathit{o} pi rho "
@@ -50,6 +50,7 @@ _CHARACTERS = (
 )
 _NOT_IN_THE_FONTS = "ÐðÞþ÷ĄąĐđĘęĦħĮįĸĿŀŉŊŋŦŧŲų"
 _LONGEST_WORD = 16
+_ROWS_ON_A_PAGE = 12
 
 
 def as_latex(document: Document) -> str:
@@ -90,12 +91,14 @@ def _block(block: Block) -> str:
         for index, width in enumerate(widths)
     )
     title = rf"\textbf{{{escape(block.title)}}}"
+    # A starred break keeps a block that fits on a page in one piece.
+    end = r" \\*" if len(block.rows) <= _ROWS_ON_A_PAGE else r" \\"
     return "\n".join(
         [
             rf"\begin{{longtable}}{{{columns}}}",
             rf"\multicolumn{{{len(widths)}}}{{p{{0.95\linewidth}}}}{{{title}}} \\ \toprule",
-            _row(block.header) + r" \midrule \endhead \bottomrule \endfoot",
-            "\n\\addlinespace[2pt]\n".join(map(_row, block.rows)),
+            _row(block.header) + r" \\ \midrule \endhead \bottomrule \endfoot",
+            f"{end}\n".join(map(_row, block.rows)) + r" \\",
             r"\end{longtable}",
         ]
     )
@@ -104,6 +107,6 @@ def _block(block: Block) -> str:
 def _row(entries: list[Entry]) -> str:
     def cell(entry: Entry) -> str:
         text = rf"{{\bfseries\boldmath {escape(entry.text)}}}" if entry.bold else escape(entry.text)
-        return text + "".join(rf"\par{{\scriptsize {escape(line)}\par}}" for line in entry.details)
+        return text + "".join(rf"\par\scriptsize {escape(line)}" for line in entry.details)
 
-    return " & ".join(map(cell, entries)) + r" \\"
+    return " & ".join(map(cell, entries))

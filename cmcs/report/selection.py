@@ -102,17 +102,6 @@ class Group:
 
         return max(self.variants, key=merit)
 
-    def left_out(self, metric: str) -> dict[int, Result | None]:
-        """Each seed's result at the setting that the others choose; None if it is unfinished.
-
-        A lone seed has no others, and chooses for itself.
-        """
-        alone = len(self.seeds) == 1
-        return {
-            seed: self.best(metric, without=None if alone else seed).results.get(seed)
-            for seed in self.seeds
-        }
-
 
 def groups_of(plan: Plan, target: str, rows_by: Sequence[str] = ()) -> dict[Scope, list[Group]]:
     """For each data set and split, one group for each method and each value of `rows_by`."""

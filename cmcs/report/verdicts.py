@@ -19,13 +19,13 @@ from cmcs.report.wording import listed, number
 from cmcs.study.plan import Plan
 
 METHOD = (
-    "A difference is that of two means, with scores × 100, and its interval is a 95% t interval "
-    "over paired seeds. Each seed is scored at the setting that the other seeds choose, as for the "
-    "tables' unbiased figures. A comparison is supported if its whole interval is on the needed "
-    "side, contradicted if it is wholly on the other, and otherwise inconclusive, as it is with "
-    f"fewer than {LEAST_SEEDS} seeds. A claim is supported if all of its comparisons are, and "
-    "contradicted if one is. Every rival is compared, and the strongest of those that set the "
-    "outcome is shown. Intervals are not corrected for their number."
+    "A difference is between the means of two chosen settings, with scores × 100. Its 95% t "
+    "interval is over paired seeds, and is widened for the number of settings that a side was "
+    "chosen from (Bonferroni), so that a lucky choice creates no support. A comparison is "
+    "supported if its whole interval is on the needed side, contradicted if it is wholly on the "
+    f"other, and otherwise inconclusive, as it is with fewer than {LEAST_SEEDS} seeds. A claim is "
+    "supported if all of its comparisons are, and contradicted if one is. Every rival is compared, "
+    "and the strongest of those that set the outcome is shown."
 )
 
 
@@ -108,13 +108,13 @@ def comparison(check: Check) -> list[Entry]:
         return number(check.metric, value, signed=True)
 
     interval = [] if check.interval is None else [" to ".join(map(signed, check.interval))]
-    among = [f"one of {check.rivals} compared"] * (check.rivals > 1)
+    among = [f"one of {check.rivals} rivals"] * (check.rivals > 1)
     return [
         Entry(check.title),
         Entry(f"{check.subject} − {check.rival}", among),
         Entry("none" if check.difference is None else signed(check.difference), interval),
         Entry(f"{check.side} {signed(check.bound) if check.bound else 0}"),
-        Entry(str(check.seeds)),
+        Entry(str(check.seeds), [f"best of {check.settings}"] * (check.settings > 1)),
         Entry(check.verdict, [check.note] if check.note else []),
     ]
 
@@ -159,16 +159,28 @@ def records(plan: Plan, findings: list[Finding]) -> list[dict[str, Any]]:
             "complete": finding.complete,
             **{
                 key: getattr(check, key, None)
-                for key in ("metric", "subject", "rival", "rivals", "seeds", "difference")
+                for key in (
+                    "metric",
+                    "subject",
+                    "rival",
+                    "rivals",
+                    "seeds",
+                    "settings",
+                    "difference",
+                )
             },
             "low": low,
             "high": high,
             "needed": check and check.side,
             "bound": check and check.bound,
             "outcome": check and check.verdict,
-            "note": listed(filter(None, [check and check.note, *finding.remarks]), "; "),
+            "note": listed(filter(None, [check.note if check else "", *finding.remarks]), "; "),
             "study": plan.config.study,
             "departures": listed(finding.departures),
         }
 
-    return [record(finding, check) for finding in findings for check in [*finding.checks] or [None]]
+    return [
+        row
+        for finding in findings
+        for row in [record(finding, check) for check in finding.checks] or [record(finding, None)]
+    ]

@@ -82,7 +82,7 @@ def spread(metric: str, mean: float, sd: float | None) -> str:
 
 def seed_list(seeds: Iterable[int]) -> str:
     """`seed 1`, or `seeds 1–4, 7`."""
-    ordered, parts = sorted(set(seeds)), []
+    ordered, parts = sorted(set(seeds)), list[str]()
     for _, group in groupby(enumerate(ordered), lambda pair: pair[1] - pair[0]):
         span = [seed for _, seed in group]
         parts += [f"{span[0]}–{span[-1]}"] if len(span) > 2 else map(str, span)

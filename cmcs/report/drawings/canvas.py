@@ -60,9 +60,9 @@ class Canvas:
         corner = self._point(self._left + x, self._top + y + height)
         return self.figure.add_axes((*corner, width / size[0], height / size[1]))
 
-    def text(self, x: float, y: float, text: str, **style: Any) -> None:
+    def text(self, x: float, y: float, text: str, va: str = "center", **style: Any) -> None:
         place = self._point(self._left + x, self._top + y)
-        self.figure.text(*place, text, **{"va": "center"} | style)
+        self.figure.text(*place, text, va=va, **style)
 
     def heading(self, x: float, y: float, method: str, text: str) -> None:
         """A panel's title, after its method's marker."""

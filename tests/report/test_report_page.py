@@ -1,0 +1,73 @@
+import html
+import re
+
+import pytest
+
+from cmcs.errors import CmcsError
+from cmcs.report.claims import CLAIMS
+from cmcs.report.figures import write_figure
+from cmcs.report.page import write_report
+
+STUDY = {"targets": ["table2"], "methods": ["ada_gvae", "cmcs_gt"]}
+
+
+def outcome(run):
+    score = 0.9 if run.method == "cmcs_gt" else 0.3 + run.seed / 100
+    return {"mig": score, "dci": score, "reconstruction": 100 * score}
+
+
+def page_of(plan):
+    write_report(plan)
+    return (plan.folder / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_page_is_one_file_with_claims_tables_figures_and_provenance(study, add_pictures):
+    plan = study(outcome, **STUDY | {"targets": ["table2", "circles"]})
+    add_pictures(plan)
+    with pytest.raises(CmcsError, match=r"circles\.png is missing"):
+        write_report(plan)
+    write_figure(plan, "circles")
+    page = page_of(plan)
+    assert {link[:1] for link in re.findall(r'(?:src|href)="(?!data:)(.*?)"', page)} == {"#"}
+    assert 'src="data:image/png;base64,' in page
+    wanted = ["dSprites: supported", "dSprites: contradicted", "not tested", "<b>90.00 ± 0.00</b>"]
+    wanted += ["paper 51.81 ± 2.97", "0123456789ab", "torch 2.11.0", "a test processor", "ab" * 32]
+    assert [text for text in wanted if text not in page] == []
+    assert 'class="banner"' not in page
+
+
+def test_claims_are_written_as_tables_too(study, written):
+    plan = study(outcome, **STUDY)
+    write_report(plan)
+    rows = written(plan, "claims.csv")
+    assert {row["claim"] for row in rows} == {claim.key for claim in CLAIMS}
+    row = next(row for row in rows if row["claim"] == "disentangles")
+    assert (row["verdict"], row["rival"], row["settings"]) == ("supported", "Ada-GVAE", "2")
+    assert float(row["low"]) < float(row["difference"]) == pytest.approx(0.58)
+    assert "without cmcs_sp, beta_vae" in row["note"]
+    assert "+58.00<br><sub>+54.42 to +61.58" in written(plan, "claims.md")
+
+
+def test_verdicts_on_a_short_or_partial_study_are_said_to_be_about_that_study(study, written):
+    short = {"disentanglement": {"steps": 100}}
+    plan = study(lambda run: outcome(run) if run.seed > 1 else None, True, **STUDY, recipes=short)
+    for text in (html.unescape(page_of(plan)), written(plan, "claims.md")):
+        assert "are about the study “trial”, and not about the paper's experiment" in text
+        assert "Incomplete: 3 of 9 runs" in text
+        assert "inconclusive (incomplete)" in text
+
+
+def test_users_text_stays_text_and_paths_stay_private(study, tmp_path):
+    (tmp_path / "sprites.npz").touch()
+    plan = study(
+        outcome,
+        **STUDY,
+        tables={"table2": {"title": "<script>{{ 7 * 7 }}</script>"}},
+        data_dir=str(tmp_path / "store"),
+        data={"dsprites": {"path": str(tmp_path / "sprites.npz")}},
+    )
+    page = page_of(plan)
+    assert "&lt;script&gt;{{ 7 * 7 }}" in page
+    assert "<script" not in page
+    assert "sprites.npz" in page
+    assert str(tmp_path) not in page

@@ -1,0 +1,140 @@
+import subprocess
+import sys
+
+import pytest
+
+from cmcs.errors import CmcsError
+from cmcs.report.tables import write_table
+
+MINE = {
+    "targets": ["mine"],
+    "tables": {"mine": {"methods": ["beta_vae", "ada_gvae"], "metrics": ["mig"]}},
+}
+# β=2 has the best mean through one lucky seed. Without seed 1, β=1 is chosen.
+MIG = {1: [0.4, 0.4, 0.4], 2: [0.9, 0.3, 0.3], 10: [0.1, 0.1, 0.1]}
+
+
+def scores(run):
+    mig = MIG[run.settings["beta"]][run.seed - 1] if run.method == "beta_vae" else 0.2
+    return {"mig": mig}
+
+
+def except_for(beta, seed, outcome):
+    special = ("beta_vae", beta, seed)
+    return lambda run: (
+        outcome if (run.method, run.settings["beta"], run.seed) == special else scores(run)
+    )
+
+
+def test_a_cell_is_the_best_setting_with_the_unbiased_figure_beside_it(study, written):
+    plan = study(scores, **MINE)
+    text = write_table(plan, "mine")
+    vae, ada = written(plan, "mine.csv")
+    assert (vae["variant"], vae["seeds"], vae["best"]) == ("beta=2", "3", "True")
+    assert float(vae["mean"]) == pytest.approx(0.5)
+    assert float(vae["sd"]) == pytest.approx(0.12**0.5)
+    assert float(vae["unbiased_mean"]) == pytest.approx((0.4 + 0.3 + 0.3) / 3)
+    assert (ada["unbiased_mean"], ada["best"]) == ("", "False")
+    assert "**50.00 ± 34.64**<br><sub>β=2</sub><br><sub>unbiased 33.33</sub>" in written(
+        plan, "mine.md"
+    )
+    assert "* 50.00 ± 34.64" in text
+    assert not (plan.folder / "tables" / "mine_published.csv").exists()
+
+
+def test_one_seed_has_no_spread_and_no_unbiased_figure(study, written):
+    plan = study(scores, **MINE, seeds=[1])
+    text = write_table(plan, "mine")
+    row = written(plan, "mine.csv")[0]
+    assert (row["mean"], row["sd"], row["unbiased_mean"]) == ("0.9", "", "")
+    assert "±" not in text
+    assert "unbiased" not in text.lower()
+
+
+def test_a_setting_cannot_win_on_its_survivors(study, written):
+    plan = study(except_for(2, 3, "the loss is not finite"), **MINE)
+    write_table(plan, "mine")
+    row = written(plan, "mine.csv")[0]
+    assert (row["variant"], row["diverged_runs"]) == ("beta=1", "1")
+    assert "1 diverged at other settings" in written(plan, "mine.md")
+    assert "β=2 on dSprites, seed 3 (the loss is not finite)" in written(plan, "mine.md")
+
+
+def test_a_cell_with_a_diverged_seed_says_so_and_is_never_bold(study, written):
+    def outcome(run):
+        return scores(run) if run.method == "beta_vae" else "NaN" if run.seed == 2 else {"mig": 1}
+
+    plan = study(outcome, **MINE)
+    write_table(plan, "mine")
+    cell = "| 100.00 ± 0.00<br><sub>2 of 3 seeds</sub><br><sub>seed 2 diverged</sub> |"
+    assert cell in written(plan, "mine.md")
+
+
+def test_an_undefined_score_gives_its_reason(study, written):
+    plan = study(lambda run: {"mig": "the codes are constant"}, **MINE)
+    assert "(MIG): the codes are constant." in write_table(plan, "mine")
+    assert "| undefined |" in written(plan, "mine.md")
+    assert {row["mean"] for row in written(plan, "mine.csv")} == {""}
+
+
+def test_a_missing_result_is_an_error(study):
+    with pytest.raises(CmcsError, match=r"1 of its 12 runs.*partial=true"):
+        write_table(study(except_for(2, 3, None), **MINE), "mine")
+
+
+def test_a_partial_table_is_marked_in_every_format(study, written):
+    def outcome(run):
+        return scores(run) if run.method == "beta_vae" and run.seed < 3 else None
+
+    plan = study(outcome, partial=True, **MINE)
+    text = write_table(plan, "mine")
+    for version in (text, written(plan, "mine.md"), written(plan, "mine.tex")):
+        assert "Incomplete: 6 of 12 runs have not finished." in version
+        assert "seed 3 missing" in version
+    assert "| missing |" in written(plan, "mine.md")
+    assert {row["complete"] for row in written(plan, "mine.csv")} == {"False"}
+
+
+def test_table_1_keeps_the_protocols_apart_and_follows_with_training_error(study, written):
+    def outcome(run):
+        key = (run.settings["alpha"], run.settings["gamma"], run.settings["lambda_de"])
+        return {
+            "reconstruction": 10 if key == (1000, 10, 0) else 20,
+            "reconstruction_train": 7 if key == (1000, 10, 0) else 1,
+            "reconstruction_pivot": 30 if key == (100, 1, 1) else 90,
+        }
+
+    plan = study(outcome, targets=["table1"], methods=["cmcs_gt"])
+    text = write_table(plan, "table1")
+    rows = [row for row in written(plan, "table1.csv") if row["split"] == "r2r"]
+    assert [(row["metric"], row["mean"], row["variant"]) for row in rows] == [
+        ("reconstruction_train", "7.0", "alpha=1000 gamma=10"),
+        ("reconstruction", "10.0", "alpha=1000 gamma=10"),
+        ("reconstruction_pivot", "30.0", "alpha=100 lambda_de=1"),
+    ]
+    assert "given the test labels" in text
+
+
+def test_rows_by_splits_only_the_methods_that_have_the_setting(study, written):
+    plan = study(lambda run: {"mig": 0.5}, targets=["table7"])
+    write_table(plan, "table7")
+    rows = dict.fromkeys((row["method"], row["row"]) for row in written(plan, "table7.csv"))
+    semi = [("cmcs_semi", f"label_ratio={ratio}") for ratio in (0.1, 0.2, 0.4, 0.5)]
+    assert list(rows) == [("ada_gvae", ""), *semi]
+
+
+def test_a_wide_table_fits_a_terminal(study):
+    plan = study(lambda run: {}, targets=["enriched"], methods=["cmcs_sp"])
+    text = write_table(plan, "enriched")
+    assert max(map(len, text.splitlines())) <= 110
+    assert "dSprites, continued" in text
+
+
+def test_tables_and_the_page_load_no_heavy_library():
+    code = (
+        "import sys, cmcs.report.tables, cmcs.report.page\n"
+        "assert not {'torch', 'matplotlib'} & set(sys.modules)\n"
+        "import cmcs.report.figures\n"
+        "assert 'torch' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
