@@ -14,10 +14,10 @@ Contest = Callable[[list[Group]], Iterator[Check]]
 
 
 def series(group: Group, chosen_on: str, read: Callable[[Result], float | None]) -> Series:
-    ended = group.best(chosen_on).results
-    scores = {seed: None if result.divergence else read(result) for seed, result in ended.items()}
-    values = {seed: score for seed, score in scores.items() if score is not None}
-    return Series(group.name, values, lost=len(scores) - len(values), settings=len(group.variants))
+    ended = group.best(chosen_on).results.values()
+    found = (read(result) for result in ended if not result.divergence)
+    values = [value for value in found if value is not None]
+    return Series(group.name, values, lost=len(ended) - len(values), settings=len(group.variants))
 
 
 def scores(group: Group, metric: str, chosen_on: str | None = None) -> Series:
@@ -101,7 +101,7 @@ class KeepsFalling:
     @staticmethod
     def _check(group: Group, higher: bool, margin: float) -> Check:
         changes = series(group, "reconstruction", late_change)
-        earlier = Series("its own second quarter", dict.fromkeys(changes.values, 0))
+        earlier = Series("its own second quarter", [0.0] * len(changes.values))
         return compare(
             changes, earlier, "late_change", "Change in held-out error, %", higher, margin
         )

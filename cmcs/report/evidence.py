@@ -18,13 +18,19 @@ class Series:
     """One side of a comparison: the best of `settings`. `lost` seeds ended without a score."""
 
     name: str
-    values: dict[int, float]
+    values: list[float]
     lost: int = 0
     settings: int = 1
 
     @property
     def mean(self) -> float:
-        return statistics.fmean(self.values.values() or [0])
+        return statistics.fmean(self.values or [0])
+
+    def reach(self, chances: int) -> float:
+        """Half the width of the mean's 95% t interval, by Bonferroni's rule over `chances`."""
+        count = len(self.values)
+        error = statistics.stdev(self.values) / math.sqrt(count)
+        return float(stdtrit(count - 1, 1 - 0.025 / chances)) * error
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,6 @@ class Check:
     side: Literal["above", "below"]
     bound: float
     seeds: int
-    settings: int
     difference: float | None
     interval: tuple[float, float] | None
     verdict: Verdict
@@ -56,8 +61,8 @@ class Check:
 def compare(
     subject: Series, rival: Series, metric: str, title: str, higher: bool, margin: float = 0
 ) -> Check:
-    """Is `subject` better than `rival`, or worse by less than `margin`? Seeds are paired."""
-    differences = [v - rival.values[s] for s, v in subject.values.items() if s in rival.values]
+    """Is `subject` better than `rival`, or worse by less than `margin`?"""
+    seeds = min(len(subject.values), len(rival.values))
     check = Check(
         subject=subject.name,
         rival=rival.name,
@@ -65,26 +70,26 @@ def compare(
         title=title,
         side="above" if higher else "below",
         bound=0 - margin if higher else margin,
-        seeds=len(differences),
-        settings=max(subject.settings, rival.settings),
-        difference=statistics.fmean(differences) if differences else None,
+        seeds=seeds,
+        difference=subject.mean - rival.mean if seeds else None,
         interval=None,
         verdict="inconclusive",
     )
-    if check.difference is None or check.seeds < LEAST_SEEDS:
+    if check.difference is None or seeds < LEAST_SEEDS:
         return replace(check, note=f"fewer than {LEAST_SEEDS} seeds have a score")
-    error = statistics.stdev(differences) / math.sqrt(check.seeds)
-    # Bonferroni: every setting tried was a chance to be lucky on these seeds. Leave-one-seed-out
-    # scores would not do, as they depend on each other and so make a t interval too narrow.
-    reach = float(stdtrit(check.seeds - 1, 1 - 0.025 / check.settings)) * error
+    # Every setting tried was a chance to be lucky on these seeds. Leave-one-seed-out scores would
+    # be no remedy: they depend on each other, which makes a t interval too narrow.
+    reach = math.hypot(subject.reach(subject.settings), rival.reach(rival.settings))
     check = replace(check, interval=(check.difference - reach, check.difference + reach))
-    if abs(check.lead) <= reach:
-        return check
-    # Leaving out failed seeds flatters a side, so that side cannot win.
+    verdict: Verdict = "supported" if check.lead > 0 else "contradicted"
     ahead = subject if check.lead > 0 else rival
+    if abs(check.lead) <= math.hypot(subject.reach(1), rival.reach(1)):
+        return check
     if ahead.lost:
         return replace(check, note=f"{ahead.name} is ahead only on the seeds that it survived")
-    return replace(check, verdict="supported" if check.lead > 0 else "contradicted")
+    if abs(check.lead) <= reach:
+        return replace(check, note=f"{verdict} if the search is ignored")
+    return replace(check, verdict=verdict)
 
 
 def decisive(checks: list[Check]) -> Check:

@@ -65,7 +65,7 @@ def as_latex(document: Document) -> str:
 def escape(text: str) -> str:
     words = unicodedata.normalize("NFC", text).split()
     return " ".join(
-        (r"\allowbreak{}" if len(word) > _LONGEST_WORD else "").join(
+        (r"\penalty500{}" if len(word) > _LONGEST_WORD else "").join(
             "".join(map(_character, piece)) for piece in re.findall(".{1,8}", word)
         )
         for word in words

@@ -94,7 +94,7 @@ def _data(plan: Plan, results: list[Result]) -> Block:
             [
                 Entry(dataset_title(name), file),
                 Entry(data.kind, [data.caveat] if data.caveat else []),
-                Entry(f"{data.rows:,} of {'×'.join(map(str, data.image_shape))}", splits),
+                Entry(f"{data.rows:,}", ["×".join(map(str, data.image_shape)), *splits]),
                 Entry("cross-entropy" if data.loss == "bce" else "squared error"),
                 Entry(data.identity),
                 Entry(listed(filter(None, hashes)) or "none recorded"),

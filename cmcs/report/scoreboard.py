@@ -138,7 +138,7 @@ class Scoreboard:
 def row_heading(group: Group) -> Entry:
     named = group.variants[0].named_settings
     shared = {key: value for key, value in named.items() if key not in group.searched}
-    settings = setting_text(shared | group.fixed)
+    settings = setting_text(group.fixed | shared)
     return Entry(group.title, [settings] if settings else [])
 
 

@@ -19,9 +19,9 @@ from cmcs.report.wording import listed, number
 from cmcs.study.plan import Plan
 
 METHOD = (
-    "A difference is between the means of two chosen settings, with scores × 100. Its 95% t "
-    "interval is over paired seeds, and is widened for the number of settings that a side was "
-    "chosen from (Bonferroni), so that a lucky choice creates no support. A comparison is "
+    "A difference is between the means of two chosen settings, with scores × 100. Each mean has a "
+    "95% t margin over seeds, widened for the number of settings searched (Bonferroni) so that a "
+    "lucky choice creates no support, and the two margins add in quadrature. A comparison is "
     "supported if its whole interval is on the needed side, contradicted if it is wholly on the "
     f"other, and otherwise inconclusive, as it is with fewer than {LEAST_SEEDS} seeds. A claim is "
     "supported if all of its comparisons are, and contradicted if one is. Every rival is compared, "
@@ -114,7 +114,7 @@ def comparison(check: Check) -> list[Entry]:
         Entry(f"{check.subject} − {check.rival}", among),
         Entry("none" if check.difference is None else signed(check.difference), interval),
         Entry(f"{check.side} {signed(check.bound) if check.bound else 0}"),
-        Entry(str(check.seeds), [f"best of {check.settings}"] * (check.settings > 1)),
+        Entry(str(check.seeds)),
         Entry(check.verdict, [check.note] if check.note else []),
     ]
 
@@ -165,7 +165,6 @@ def records(plan: Plan, findings: list[Finding]) -> list[dict[str, Any]]:
                     "rival",
                     "rivals",
                     "seeds",
-                    "settings",
                     "difference",
                 )
             },

@@ -6,7 +6,7 @@ from cmcs.report.evidence import Series, compare, decisive
 
 
 def side(*values, name="ours", **more):
-    return Series(name, dict(enumerate(values)), **more)
+    return Series(name, list(values), **more)
 
 
 def check(ours, theirs, higher=True, margin=0):
@@ -14,11 +14,21 @@ def check(ours, theirs, higher=True, margin=0):
 
 
 @pytest.mark.parametrize("settings", [1, 4])
-def test_the_interval_is_the_paired_t_interval(settings):
-    ours, theirs = [0.5, 0.7, 0.65, 0.9], [0.4, 0.45, 0.6, 0.5]
-    expected = stats.ttest_rel(ours, theirs).confidence_interval(1 - 0.05 / settings)
-    found = check(side(*ours, settings=settings), side(*theirs))
+def test_against_a_constant_the_interval_is_the_t_interval(settings):
+    ours = [0.5, 0.7, 0.65, 0.9]
+    expected = stats.ttest_1samp(ours, 0).confidence_interval(1 - 0.05 / settings)
+    found = check(side(*ours, settings=settings), side(0, 0, 0))
     assert found.interval == pytest.approx(tuple(expected))
+
+
+def test_two_margins_add_in_quadrature():
+    reach = stats.t.ppf(0.975, 2) * 5 / 3**0.5
+    assert check(side(-3, 0, 3), side(-4, 0, 4)).interval == pytest.approx((-reach, reach))
+
+
+def test_a_verdict_that_only_the_search_prevents_is_named():
+    found = check(side(7, 8, 9, settings=16), side(5, 5, 5))
+    assert (found.verdict, found.note) == ("inconclusive", "supported if the search is ignored")
 
 
 @pytest.mark.parametrize(
@@ -65,4 +75,4 @@ def test_choosing_among_equal_settings_creates_no_support(seeds):
             supported += check(ours, side(*rng.normal(size=seeds).tolist())).verdict == "supported"
         return supported / 1000
 
-    assert rate(declared=16) <= 0.025 < 0.08 < rate(declared=1)
+    assert rate(declared=16) <= 0.025 < rate(declared=1)

@@ -42,10 +42,10 @@ def test_claims_are_written_as_tables_too(study, written):
     rows = written(plan, "claims.csv")
     assert {row["claim"] for row in rows} == {claim.key for claim in CLAIMS}
     row = next(row for row in rows if row["claim"] == "disentangles")
-    assert (row["verdict"], row["rival"], row["settings"]) == ("supported", "Ada-GVAE", "2")
+    assert (row["verdict"], row["rival"]) == ("supported", "Ada-GVAE")
     assert float(row["low"]) < float(row["difference"]) == pytest.approx(0.58)
     assert "without cmcs_sp, beta_vae" in row["note"]
-    assert "+58.00<br><sub>+54.42 to +61.58" in written(plan, "claims.md")
+    assert "+58.00<br><sub>+55.52 to +60.48" in written(plan, "claims.md")
 
 
 def test_verdicts_on_a_short_or_partial_study_are_said_to_be_about_that_study(study, written):
