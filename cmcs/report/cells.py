@@ -12,6 +12,7 @@ from cmcs.study.targets import Table
 
 # A column that only describes another takes that one's setting, and has no winner.
 DESCRIBES = dict.fromkeys(["reconstruction_train", "reconstruction_mean_image"], "reconstruction")
+_NOT_COMPUTED = "it does not apply to the method, or the study does not compute it"
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Cell:
     def undefined(self) -> dict[int, str]:
         """Why each seed that trained to the end has no value."""
         return {
-            result.run.seed: result.undefined.get(self.metric, "not computed for this run")
+            result.run.seed: result.undefined.get(self.metric, _NOT_COMPUTED)
             for result in self.variant.finished
             if self.metric not in result.values
         }

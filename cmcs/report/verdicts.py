@@ -80,6 +80,8 @@ def _finding(plan: Plan, claim: Claim, scope: Scope, groups: list[Group]) -> Fin
     diverged = sum(len(variant.diverged) for group in groups for variant in group.variants)
     remarks = [f"without {listed(absent)}"] * bool(absent)
     remarks += [f"{diverged} of the runs diverged"] * bool(diverged)
+    if any(len(group.seeds) < LEAST_SEEDS for group in groups):
+        remarks.append(f"fewer than {LEAST_SEEDS} seeds")
     rounds = [list(contest(groups)) for contest in claim.contests]
     checks = [check for made in rounds for check in made]
     if not all(rounds):
@@ -157,17 +159,12 @@ def records(plan: Plan, findings: list[Finding]) -> list[dict[str, Any]]:
             "split": finding.scope and finding.scope.split,
             "verdict": finding.verdict,
             "complete": finding.complete,
-            **{
-                key: getattr(check, key, None)
-                for key in (
-                    "metric",
-                    "subject",
-                    "rival",
-                    "rivals",
-                    "seeds",
-                    "difference",
-                )
-            },
+            "metric": check and check.metric,
+            "subject": check and check.subject,
+            "rival": check and check.rival,
+            "rivals": check and check.rivals,
+            "seeds": check and check.seeds,
+            "difference": check and check.difference,
             "low": low,
             "high": high,
             "needed": check and check.side,

@@ -129,6 +129,12 @@ def test_a_traversal_is_written_still_and_animated(plan):
     assert greys == pytest.approx([*range(0, 200, 20), *range(160, 0, -20)], abs=3)
 
 
+def test_a_traversal_with_no_finished_run_is_still_written(study):
+    plan = study(lambda run: None, True, **STUDY)
+    write_figure(plan, "figure8")
+    assert (plan.folder / "figures" / "figure8.gif").read_bytes().startswith(b"GIF")
+
+
 def test_missing_pictures_are_an_error(plan):
     RunFolder(plan, plan.runs_of("circles")[-1]).pictures.unlink()
     RunFolder(plan, plan.runs_of("circles")[-2]).pictures.unlink()

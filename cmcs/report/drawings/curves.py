@@ -27,7 +27,7 @@ def draw(plan: Plan, picks: Picks, words: Words) -> Canvas:
     for index, scope in enumerate(order):
         x, y = width * (index % across), HEIGHT * (index // across)
         axes = canvas.axes(x + 0.6, y + 0.27, width - 0.72, HEIGHT - 0.75)
-        axes.set(title=scope.title, xlabel="Training step", ylabel="Error per image")
+        axes.set(title=scope.title, xlabel="Training step", ylabel="Error per image (log scale)")
         if not sum(_lines(axes, pick) for pick in picks[scope]):
             canvas.absent(x + width / 2 + 0.24, y + HEIGHT / 2, "no finished run")
             axes.set(xticks=[], yticks=[])
