@@ -5,7 +5,7 @@ INSTALLED := .venv/.installed
 .PHONY: demo test lint bench gpu
 
 demo: $(INSTALLED)
-	$(BIN)/cmcs run demo --quiet rules progress host reason
+	$(BIN)/cmcs run demo --forcerun aggregate --quiet all
 
 test: $(INSTALLED) lint
 	$(BIN)/pytest $(ARGS)
@@ -18,6 +18,7 @@ lint: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/python benchmarks/train_step.py --all
+	$(BIN)/python benchmarks/metrics.py
 	$(BIN)/python benchmarks/dci.py
 
 gpu: $(INSTALLED)

@@ -78,8 +78,9 @@ def write_arrays(
 ) -> None:
     """Write an npz whose member `header` holds JSON."""
     members: dict[str, Any] = {"header": json.dumps({"format": version, **(header or {})})}
+    members |= arrays
     with atomic(path) as temporary:
-        (np.savez_compressed if compress else np.savez)(temporary, **members, **arrays)
+        (np.savez_compressed if compress else np.savez)(temporary, **members)
 
 
 def read_arrays(path: Path, *, version: int) -> tuple[dict[str, np.ndarray], dict[str, Any]]:

@@ -99,6 +99,14 @@ class Architecture:
         """The number of features that the trunk returns."""
         return 128 if self.name == "paper" and self.image_shape[2] == 1 else 256
 
+    @property
+    def _reach(self) -> int:
+        """How many neighbours of a 4×4 patch the small network's outer layers see, on each side.
+
+        Grey shapes are told apart by outlines that cross patches. In colour it would double a step.
+        """
+        return int(self.image_shape[2] == 1)
+
     def trunk(self, width: int | None = None) -> Stack:
         """Images (B, C, H, W) → features (B, width), with no activation at the end."""
         side, _, channels = self.image_shape
@@ -110,7 +118,7 @@ class Architecture:
             )
         return self._stack(
             *_activated(
-                nn.Conv2d(channels, 32, 4, stride=4),
+                nn.Conv2d(channels, 32, 4 + 8 * self._reach, stride=4, padding=4 * self._reach),
                 nn.Conv2d(32, 32, 4, stride=2, padding=1),
                 nn.Conv2d(32, 32, 4, stride=2, padding=1),
             ),
@@ -139,7 +147,7 @@ class Architecture:
 
     def _small_decoder(self, width: int) -> Stack:
         side, _, channels = self.image_shape
-        pixels = nn.Conv2d(32, 16 * channels, 1)
+        pixels = nn.Conv2d(32, 16 * channels, 1 + 2 * self._reach, padding=self._reach)
         layers = self._stack(
             *_activated(nn.Linear(width, 256), nn.Linear(256, 32 * (side // 16) ** 2)),
             FeatureMap(32, side // 16),

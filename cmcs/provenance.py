@@ -6,7 +6,7 @@ from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
-LIBRARIES = ("cmcs", "torch", "numpy", "scipy", "scikit-learn", "numba", "snakemake")
+LIBRARIES = ("cmcs", "torch", "numpy", "scipy", "numba", "snakemake")
 
 
 def commit() -> str:

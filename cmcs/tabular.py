@@ -139,8 +139,9 @@ def _has_header(table: pd.DataFrame) -> bool:
         return not any(map(_is_number, first))
     recurs = [bool((body[column] == first[column]).any()) for column in table]
     counting = [str(number) for number in range(len(first))]
-    if first == ["", *counting[:-1]]:
-        return True
+    index_has_a_name = not _is_number(first[0]) and as_numbers(body[0]) is not None
+    if first[1:] == counting[:-1] and (index_has_a_name or not first[0]):
+        return True  # pandas' default names, after its index
     if first == counting:  # pandas' default names, unless they could be a row of labels
         return not all(recurs) and (len(first) > 1 or not body[0].str.isdigit().any())
     return not any(map(_is_number, first)) and not all(recurs)

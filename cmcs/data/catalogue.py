@@ -171,7 +171,7 @@ def _mpi3d_variant(variant: str) -> Source:
         ("white", "green", "red", "blue", "brown", "olive"),
         ("cone", "cube", "cylinder", "hexagonal", "pyramid", "sphere"),
         OfficialFile(name, "mpi3d", (url,), size=12_750_000_000),
-        caveat=f"the {variant} variant, not the paper's complex, with splits of our choosing",
+        caveat=f"the {variant} variant, not the paper's complex; the splits are ours",
     )
 
 
@@ -189,7 +189,7 @@ _MPI3D_COMPLEX = _mpi3d(
         ),
         size=5_700_000_000,
     ),
-    caveat="splits of our choosing, as the paper's conditions do not fit this set",
+    caveat="the R2E and R2R splits are ours",
 )
 
 CATALOGUE = {

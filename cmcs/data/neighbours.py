@@ -70,7 +70,9 @@ class Grid:
 class Neighbours(Sampler):
     def refusal(self, data: "DatasetInfo") -> str | None:
         sparse = _too_sparse("data", data.rows, tuple(data.factor_sizes), LEAST_FILL_OF_DATA)
-        return missing_labels(data) or sparse
+        fewest = min(split.train_rows for split in data.splits.values())
+        thin = _too_sparse("training rows", fewest, tuple(data.factor_sizes), LEAST_FILL_OF_POOL)
+        return missing_labels(data) or sparse or thin
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ def open_dataset(name_or_path: str | Path, data_dir: str | Path | None = None) -
     Whatever needs no download is prepared on first use, in `data_dir`: by default
     `$CMCS_DATA_DIR`, or else `data`.
     """
-    data_dir = Path(data_dir or os.environ.get("CMCS_DATA_DIR") or "data").expanduser()
+    data_dir = data_folder(data_dir)
     path = Path(name_or_path).expanduser()
     if isinstance(name_or_path, str) and name_or_path in CATALOGUE:
         info = describe(name_or_path, DataSettings(), data_dir)
@@ -32,6 +32,10 @@ def open_dataset(name_or_path: str | Path, data_dir: str | Path | None = None) -
     if not info.manifest(data_dir).exists():
         prepare(info, data_dir)
     return Dataset(info.folder(data_dir))
+
+
+def data_folder(chosen: str | Path | None) -> Path:
+    return Path(chosen or os.environ.get("CMCS_DATA_DIR") or "data").expanduser()
 
 
 def _name_for(path: Path) -> str:

@@ -132,7 +132,7 @@ def _extended(
 def _length(value: Any) -> int | str:
     """A whole number of steps, or text such as `100 epochs`."""
     match = re.fullmatch(r"(\d+\.?\d*(?:e\+?\d+)?)( *epochs?)?", str(value).strip().lower())
-    count = float(match[1]) if match else 0
+    count = float(match[1]) if match else 0.0
     if not match or not 0 < count <= 1e9 or not (match[2] or count.is_integer()):
         raise ValueError(f"give a positive number of steps, or `100 epochs`, not {value!r}.")
     return f"{count:g} epochs" if match[2] else int(count)

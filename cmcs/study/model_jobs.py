@@ -94,7 +94,7 @@ def _encode(folder: RunFolder) -> None:
     plan, run = folder.plan, folder.run
     source = plan.methods[run.method].source
     # The plan's copy of a user's method is executed, never one that came with reused weights.
-    model, record = load_model(folder.weights, source and source.model_dump())
+    model, record = load_model(folder.weights, source.model_dump() if source else None)
     divergence, result = record["history"]["divergence"], Evaluation()
     if not divergence:
         with claim_device(plan) as device:

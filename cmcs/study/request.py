@@ -14,10 +14,6 @@ from cmcs.study.folders import RunFolder
 from cmcs.study.plan import Plan
 
 
-def missing(*paths: Path | None) -> list[Path]:
-    return [path for path in paths if path and not path.exists()]
-
-
 @dataclass(frozen=True)
 class Request:
     plan: Plan
@@ -49,8 +45,8 @@ class Request:
             for run in plan.runs_of(*self.targets)
         }
 
-    def missing_results(self) -> list[Path]:
-        """The files to wait for. A partial request waits for none."""
+    def awaited_files(self) -> list[Path]:
+        """The products of the stages that are lacking. A partial request waits for none."""
         if self.plan.config.partial:
             return []
         paths = []

@@ -1,6 +1,5 @@
 """From a configuration to its plan. Whatever is wrong with a study is found here, before a job."""
 
-import os
 import re
 from collections.abc import Iterator
 from itertools import product
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from cmcs.data import DatasetInfo
 from cmcs.data.catalogue import CATALOGUE
+from cmcs.data.opening import data_folder
 from cmcs.errors import CmcsError, unknown
 from cmcs.files import digest
 from cmcs.settings import Settings
@@ -29,7 +29,7 @@ def resolve(config: Config) -> Plan:
     selections, lineup = Selections(config), Lineup(config.own_methods)
     _check_references(config, selections, lineup)
     targets = _targets(config, selections, lineup)
-    data_dir = Path(config.data_dir or os.environ.get("CMCS_DATA_DIR") or "data").expanduser()
+    data_dir = data_folder(config.data_dir)
     datasets = _datasets(config, selections, targets, data_dir)
 
     runs: dict[str, Run] = {}
@@ -94,7 +94,7 @@ def _targets(config: Config, selections: Selections, lineup: Lineup) -> dict[str
         entries = [
             lineup.find(each, selections.origin(name, "methods")) for each in target.methods or []
         ]
-        _check_display(selections.path(name), target, entries)
+        _check_display(selections.path(name), target, lineup)
         if kept := [each.name for each in entries if each.name in (config.methods or [each.name])]:
             targets[name] = target.model_copy(update={"methods": kept})
         elif config.targets:
@@ -110,7 +110,7 @@ def _targets(config: Config, selections: Selections, lineup: Lineup) -> dict[str
     return targets
 
 
-def _check_display(where: str, target: Table | Figure, entries: list[Entry]) -> None:
+def _check_display(where: str, target: Table | Figure, lineup: Lineup) -> None:
     if isinstance(target, Figure):
         if target.needs_held_out_rows and "full" in (target.splits or []):
             raise CmcsError(
@@ -122,10 +122,11 @@ def _check_display(where: str, target: Table | Figure, entries: list[Entry]) -> 
     for metric in target.metrics:
         if metric not in MEASURES:
             raise CmcsError(f"{where}.metrics: {unknown('metric', metric, MEASURES)}")
-    settings = dict.fromkeys(key for each in entries for key in each.method.Settings.model_fields)
-    strangers = [key for key in target.rows_by if key not in settings]
-    if strangers and len(strangers) == len(target.rows_by):
-        raise CmcsError(f"{where}.rows_by: {unknown('setting', strangers[0], settings)}")
+    methods = [entry.method for entry in lineup.entries.values()]
+    settings = dict.fromkeys(key for method in methods for key in method.Settings.model_fields)
+    for key in target.rows_by:
+        if key not in settings:
+            raise CmcsError(f"{where}.rows_by: {unknown('setting', key, settings)}")
 
 
 def _datasets(

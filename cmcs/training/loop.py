@@ -137,8 +137,11 @@ def _without_step(terms: list[dict[str, float]]) -> dict[str, float]:
 
 def _progress_bar(label: str | None, done: int, total: int) -> tqdm:
     """A live bar on a terminal, and a line every half minute in a log file."""
-    pace = {} if sys.stderr.isatty() else {"mininterval": 30, "maxinterval": 30}
-    return tqdm(desc=label, initial=done, total=total, unit="step", disable=label is None, **pace)
+    line = "{desc}: {n}/{total} [{elapsed}<{remaining}{postfix}]\n"
+    style = {"mininterval": 30, "maxinterval": 30, "bar_format": line, "delay": 30}
+    if sys.stderr.isatty():
+        style = {"mininterval": 1, "dynamic_ncols": True}
+    return tqdm(desc=label, initial=done, total=total, unit="step", disable=label is None, **style)
 
 
 @contextmanager

@@ -34,7 +34,7 @@ class Adam:
         parameters, gradients, means, squares, counts = map(list, zip(*used, strict=True))
         divisor = None
         if self.clip is not None:
-            norm = torch.nn.utils.get_total_norm(gradients, foreach=True)
+            norm = torch.nn.utils.get_total_norm(gradients)
             divisor = ((norm + 1e-6) / self.clip).clamp(min=1)
         adam(
             parameters,

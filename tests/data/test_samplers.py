@@ -24,8 +24,11 @@ def draw(sampler, ranks, count=5000, sizes=SIZES):
     return sampler.over(Pool(ranks, sizes, seed=1))(np.random.default_rng(0), count)
 
 
-def info(rows=450, unlabelled_rows=0, factor_sizes=SIZES):
-    return SimpleNamespace(rows=rows, unlabelled_rows=unlabelled_rows, factor_sizes=factor_sizes)
+def info(rows=450, unlabelled_rows=0, factor_sizes=SIZES, train_rows=None):
+    splits = {"mine": SimpleNamespace(train_rows=train_rows or rows)}
+    return SimpleNamespace(
+        rows=rows, unlabelled_rows=unlabelled_rows, factor_sizes=factor_sizes, splits=splits
+    )
 
 
 @pytest.mark.parametrize("sampler", SAMPLERS, ids=repr)
@@ -130,6 +133,7 @@ def test_a_share_that_rounds_to_no_row_is_refused():
 def test_data_without_neighbours_is_refused(sampler):
     assert sampler.refusal(info(rows=23)) is None
     assert "5% of the 450 combinations" in sampler.refusal(info(rows=22))
+    assert "training rows must have 1%" in sampler.refusal(info(train_rows=4))
     with pytest.raises(CmcsError, match=r"training rows must have 1% .* at most 2\b"):
         draw(sampler, np.repeat(GRID[:2], 100, axis=0))
     with pytest.raises(CmcsError, match="neighbouring labels"):

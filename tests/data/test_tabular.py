@@ -105,3 +105,11 @@ def test_another_encoding_is_refused(read):
 )
 def test_as_numbers(cells, expected):
     np.testing.assert_equal(as_numbers(cells), expected)
+
+
+def test_a_named_index_before_pandas_default_names_is_a_header(read):
+    assert read("id,0,1\n0,0.5,1\n1,0,2\n") == {
+        "id": ["0", "1"],
+        "0": ["0.5", "0"],
+        "1": ["1", "2"],
+    }

@@ -90,8 +90,10 @@ def test_no_method_makes_a_tensor_without_naming_its_device(make_run, method):
 
 
 @pytest.mark.parametrize("method", sorted(BUILT_IN.keys() - EAGER))
-def test_a_static_step_needs_neither_values_nor_the_step_number(make_run, method):
+def test_a_static_step_needs_neither_values_nor_the_step_number(make_run, monkeypatch, method):
     # Meta tensors hold no values: a synchronisation, or a shape that depends on data, raises.
+    # torch's fused Adam alone has no meta kernel.
+    monkeypatch.setattr("cmcs.training.step.adam", lambda *tensors, **options: None)
     model, feed = make_run(method)
     assert model.static
     meta = torch.device("meta")

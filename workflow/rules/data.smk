@@ -4,7 +4,7 @@ DATA = PLAN.data_dir.as_posix()
 rule data:
     """Fetch and prepare the study's data, and train nothing."""
     input:
-        missing_data(*PLAN.runs.values()),
+        inputs_of_data,
 
 
 rule download:
@@ -13,8 +13,8 @@ rule download:
         f"{DATA}/raw/{{file}}",
     log:
         f"{DATA}/logs/download-{{file}}.log",
-    localrule: True
     retries: 0
+    localrule: True
     conda:
         CONDA
     params:

@@ -12,7 +12,7 @@ from snakemake_interface_executor_plugins.settings import DeploymentMethod
 from cmcs.errors import exit_on_error
 from cmcs.study import launch, state
 from cmcs.study.folders import RunFolder
-from cmcs.study.request import Request, missing
+from cmcs.study.request import Request
 from cmcs.study.resources import Sizes
 
 with exit_on_error():
@@ -38,8 +38,10 @@ SHARED_GPU = SLURM.gpus and COMPUTE.runs_per_gpu > 1
 
 
 @cache
-def request():
-    """What was asked for. Snakemake knows its targets and its executor only after parsing."""
+def adjust_snakemake():
+    """Called from the input functions, as Snakemake learns these settings only after parsing."""
+    if not workflow.is_main_process:
+        return
     # A file's name holds the hash of all that it depends on, so Snakemake's records add nothing.
     workflow.dag_settings.rerun_triggers = frozenset([RerunTrigger.MTIME])
     if workflow.remote_execution_settings and workflow.non_local_exec:
@@ -47,10 +49,11 @@ def request():
         rules.train.rule.restart_times += SIZES.continuations()
     elif slots := launch.gpu_slots(PLAN):
         workflow.register_resource("local_gpu", slots)
-    with exit_on_error():
-        asked = Request.of(PLAN, workflow.dag_settings.targets)
-        asked.refuse_retraining()
-    return asked
+
+
+def missing(*paths):
+    adjust_snakemake()
+    return [path for path in paths if path and not path.exists()]
 
 
 onstart:
@@ -149,4 +152,11 @@ def inputs_of_metrics(wildcards):
 
 
 def inputs_of_aggregate(wildcards):
-    return request().missing_results()
+    with exit_on_error():
+        request = Request.of(PLAN, workflow.dag_settings.targets)
+        request.refuse_retraining()
+    return missing(*request.awaited_files())
+
+
+def inputs_of_data(wildcards):
+    return missing_data(*PLAN.runs.values())

@@ -1,5 +1,4 @@
 from cmcs.report.figures import write_figure
-
 from cmcs.study.jobs import job
 
 with job() as (plan, name):

@@ -1,5 +1,4 @@
 from cmcs.report.tables import write_table
-
 from cmcs.study.jobs import job
 
 with job() as (plan, name):

@@ -34,5 +34,3 @@ tables:
 
 figures:
   figure8: { datasets: [shapes3d_replica], methods: [beta_vae, cmcs_gt] }
-
-evaluation: { rows: 10000 }

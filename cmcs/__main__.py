@@ -1,0 +1,3 @@
+from cmcs.cli import main
+
+main()

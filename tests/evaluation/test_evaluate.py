@@ -1,0 +1,98 @@
+"""Known answers, from a model that reads labels perfectly off images that spell them out."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+
+from cmcs.data import Split
+from cmcs.data.samplers import Pool
+from cmcs.evaluation.evaluate import error_curve, evaluate
+from cmcs.evaluation.settings import EvaluationSettings
+from cmcs.methods import Method, Singles, Task
+from cmcs.networks import Architecture
+
+SIZES = (5, 5, 6)
+RANKS = np.indices(SIZES).reshape(3, -1).T
+HELD_OUT = (RANKS[:, 0] == 4) & (RANKS[:, 2] >= 4)
+SPLIT = Split(train=np.flatnonzero(~HELD_OUT), held_out=np.flatnonzero(HELD_OUT))
+DATASET = SimpleNamespace(
+    pixels=(40 * RANKS + 20).astype(np.uint8).reshape(-1, 1, 3, 1),
+    ranks=RANKS,
+    factor_names=("a", "b", "c"),
+)
+
+
+class Reader(Method):
+    """Misreads held-out images: their first factor comes out `slip` labels too low."""
+
+    def __init__(self, slip=0):
+        super().__init__(None, Task(Architecture("small", (1, 3, 1)), 3, SIZES, 140, "mse"))
+        self.slip = torch.nn.Parameter(torch.tensor([slip, 0.0, 0.0]))
+
+    def encode(self, images):
+        ranks = ((255 * images.flatten(1) - 20) / 40).round()
+        return ranks - self.slip * ((ranks[:, :1] == 4) & (ranks[:, 2:] >= 4))
+
+    def decode(self, codes):
+        return torch.logit((40 * codes + 20) / 255, eps=1e-6).reshape(-1, 1, 1, 3)
+
+    def loss(self, batch):
+        raise NotImplementedError
+
+
+class Mover(Reader):
+    def act(self, codes, label_steps):
+        return codes + label_steps
+
+
+def evaluated(model, rows=None):
+    return evaluate(model, DATASET, SPLIT, EvaluationSettings(rows=rows), seed=1)
+
+
+def test_the_two_protocols_tell_a_failing_encoder_from_a_failing_decoder():
+    values = evaluated(Mover(slip=2)).values
+    assert values["reconstruction_train"] == pytest.approx(0, abs=1e-9)
+    assert values["reconstruction"] == pytest.approx((80 / 255) ** 2)
+    assert values["reconstruction_pivot"] == pytest.approx(0, abs=1e-9)
+    pixel_variance = (DATASET.pixels[SPLIT.train] / 255).var(0).sum()
+    assert values["reconstruction_mean_image"] == pytest.approx(pixel_variance, rel=1e-5)
+
+
+def test_the_curve_follows_both_sides_of_the_split():
+    errors = error_curve(DATASET, SPLIT)(Reader(slip=1))
+    assert errors == pytest.approx({"train": 0, "held_out": (40 / 255) ** 2}, abs=1e-7)
+
+
+def test_without_an_action_the_pivot_error_is_undefined_with_its_reason():
+    assert "no group action" in evaluated(Reader()).undefined["reconstruction_pivot"]
+
+
+@pytest.mark.parametrize("slip", [0, 2])
+def test_unseen_codes_are_measured_from_the_fourth_corner(slip):
+    typical = np.sqrt(2 * RANKS[SPLIT.train].var(0).sum())
+    assert evaluated(Reader(slip)).values["unseen_distance"] == pytest.approx(slip / typical)
+
+
+def test_the_code_table_holds_a_capped_sample_of_training_rows():
+    table = evaluated(Reader(), rows=100).table
+    assert len(set(table["rows"]) & set(SPLIT.train)) == len(table["rows"]) == 100
+    np.testing.assert_array_equal(table["codes"], RANKS[table["rows"]])
+    np.testing.assert_array_equal(table["factors"], RANKS[table["rows"]])
+
+
+def test_label_accuracy_counts_only_rows_whose_labels_were_hidden():
+    shown = Singles(labels=0.5).revealed(Pool(RANKS[SPLIT.train], SIZES, seed=1))
+
+    class Memoriser(Reader):
+        def sampler(self):
+            return Singles(labels=0.5)
+
+        def readouts(self, images):
+            codes = self.encode(images)
+            known = (codes[:, None] == torch.from_numpy(shown)).all(2).any(1, keepdim=True)
+            wrong_in_one_factor = codes + torch.tensor([1, 0, 0])
+            return {"codes": codes, "predicted_labels": codes.where(known, wrong_in_one_factor)}
+
+    assert evaluated(Memoriser()).values["label_accuracy"] == pytest.approx(2 / 3)

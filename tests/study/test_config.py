@@ -1,0 +1,134 @@
+import re
+from collections import Counter
+
+import numpy as np
+import pytest
+import yaml
+
+from cmcs import CmcsError
+from cmcs.study.config import load_config, read_yaml
+from cmcs.study.plan import Plan
+from cmcs.study.resolve import resolve
+from cmcs.study.resources import Sizes
+from cmcs.study.shipped import study_file
+
+MISTAKES = {
+    "sedes: [1]": "sedes: unknown key 'sedes'. Did you mean 'seeds'?",
+    "seeds: [1, 1]": "seeds: 1 is listed twice",
+    "seeds: []": "seeds: the list is empty",
+    "study: ../elsewhere": "study: string should match",
+    "extends: dmeo": "extends: unknown study 'dmeo'. Did you mean 'demo'?",
+    "reuse: [nothing]": "reuse: 'nothing' has no runs",
+    "targets: [tabel2]": "targets: unknown table or figure 'tabel2'. Did you mean 'table2'?",
+    "methods: [betavae]": "methods: unknown method 'betavae'. Did you mean 'beta_vae'?",
+    "methods: [beta_vae, vae_maga]": "methods: no table or figure of the study shows vae_maga",
+    "datasets: [dsprite]": "datasets: unknown data set 'dsprite'. Did you mean 'dsprites'?",
+    "compute: {device: gpu}": "compute.device: unknown value 'gpu'.",
+    "slurm: {account: 'a; rm'}": "slurm.account: string should match",
+    "recipes: {disentanglement: {lr: -1}}": "recipes.disentanglement.lr: input should be greater",
+    "recipes: {disentanglement: {steps: soon}}": "recipes.disentanglement.steps: give a positive",
+    "recipes: {disentanglement: {steps: {dspirtes: 9}}}": "steps.dspirtes: unknown data set",
+    "recipes: {disentanglement: {network: paper}}": "the paper's network takes 64×64 images",
+    "hyperparameters: {cmcs_gt: {alfa: 1}}": "cmcs_gt.alfa: unknown key 'alfa'. Did you mean 'alpha'",
+    "hyperparameters: {cmcs_gt: {alpha: [1, -1]}}": "hyperparameters.cmcs_gt.alpha: input should",
+    "hyperparameters: {cmcs_gt: {alpha: []}}": "hyperparameters.cmcs_gt.alpha: a grid must make",
+    "hyperparameters: {cmcs: {alpha: 1}}": "hyperparameters.cmcs: unknown method",
+    "tables: {table2: {hyperparameters: {cmcs_gt: {spare: pined}}}}": (
+        "tables.table2.hyperparameters.cmcs_gt.spare: unknown value 'pined'. Did you mean 'pinned'?"
+    ),
+    "tables: {table2: {metrics: [mgi]}}": "tables.table2.metrics: unknown metric 'mgi'",
+    "tables: {table2: {rows_by: [alpha, alfa]}}": "tables.table2.rows_by: unknown setting 'alfa'",
+    "tables: {table2: {splits: [r2x]}}": "tables.table2.splits: for shapes3d_replica, unknown split",
+    "tables: {table2: {like: table3}}": "tables.table3.like: this leads back to table2",
+    "tables: {train: {like: table2}}": "tables.train: the name 'train' is taken",
+    "data: {shapes3d_replica: {latent_dim: 3}}": "cmcs_gt cannot run: each of the 6 factors",
+    "data: {shapes3d_replica: {splits: {mine: {shap: 1}}}}": (
+        "data.shapes3d_replica.splits.mine.shap: unknown factor 'shap'. Did you mean 'shape'?"
+    ),
+    "{data: {shapes3d_replica: {splits: {s: {scale: 3}}}}, tables: {table2: {splits: s}}}": (
+        "data.shapes3d_replica.splits.s: this split holds out nothing"
+    ),
+    "{data: {shapes3d_replica: {splits: {s: {scale: [0, 7]}}}}, tables: {table2: {splits: s}}}": (
+        "data.shapes3d_replica.splits.s: this split holds out everything"
+    ),
+    "own_methods: {mine: absent.py:Mine}": "own_methods.mine: there is no file",
+    "own_methods: {beta_vae: mine.py:Mine}": "own_methods.beta_vae: the name 'beta_vae' is taken",
+}
+
+
+@pytest.mark.parametrize(("text", "message"), MISTAKES.items(), ids=list(MISTAKES))
+def test_a_mistake_is_one_message_with_its_path(plan_of, text, message):
+    with pytest.raises(CmcsError, match=re.escape(message)) as caught:
+        plan_of(**yaml.safe_load(text))
+    assert "\n" not in str(caught.value)
+
+
+def test_numbers_work_as_yaml_and_the_command_line_spell_them(plan_of):
+    text = "{seeds: '3', recipes: {disentanglement: {lr: 1e-4, steps: 2e3}}}"
+    overlay = yaml.safe_load(text) | {"hyperparameters": {"cmcs_gt": {"alpha": "1e3"}}}
+    run = list(plan_of(**overlay).runs.values())[-1]
+    assert (run.seed, run.recipe.lr, run.recipe.steps, run.variant) == (3, 1e-4, 2000, "alpha=1000")
+
+
+def test_a_method_that_needs_labels_refuses_rows_that_have_none(plan_of):
+    factors = np.indices((4, 4)).reshape(2, -1).T.astype(float)
+    factors[:3] = np.nan
+    np.savez("mine.npz", images=np.arange(16 * 256).reshape(16, 16, 16) % 251, factors=factors)
+    study = {"datasets": ["mine"], "data": {"mine": {"path": "mine.npz", "size": 16}}}
+    assert len(plan_of(**study, methods=["beta_vae", "cmcs_semi"]).runs) == 2
+    with pytest.raises(CmcsError, match=r"data\.mine: cmcs_gt cannot run: .* 3 rows have none"):
+        plan_of(**study)
+
+
+@pytest.fixture(scope="module")
+def paper():
+    return resolve(load_config({}))
+
+
+def test_the_paper_study_has_the_runs_that_the_grids_give_and_none_twice(paper):
+    seeds = 10
+    table1 = 3 * 2 * 3 * (3 + 3 + 2 + 2 * 2 * 2 + 2 * 2 * 2 * 2)  # data, splits, seeds, settings
+    table2 = 3 * seeds * (3 + 3 + 3 + 3 + 1 + 1 + 2 * 2 + 2)
+    ablations = 2 * seeds * 3 * 2
+    further_alphas, table6, further_ratios, clpr = 2 * seeds * 2, seeds * 2, 2 * seeds * 3, 3
+    published = table1 + table2 + ablations + further_alphas + table6 + further_ratios + clpr
+    matched_and_control, other_readings = 2 * seeds * 3 * 2, 2 * seeds * 3
+
+    assert (len(paper.selected["table1"]), len(paper.selected["table2"])) == (table1, table2)
+    assert published == 1419
+    assert len(paper.runs) == published + matched_and_control + other_readings
+    trainings = Counter(run.model_dump_json(exclude={"name"}) for run in paper.runs.values())
+    assert max(trainings.values()) == 1
+
+
+def test_the_paper_study_has_the_recipes_of_each_data_set(paper):
+    lengths = {(run.dataset, run.split): run.recipe.steps for run in paper.runs.values()}
+    assert (lengths["dsprites", "full"], lengths["shapes3d", "full"]) == (300_000, 500_000)
+    assert lengths["dsprites", "r2r"] == 100 * (737_280 - 122_880) // 128
+    assert {run.latent_dim for run in paper.runs.values() if run.dataset == "shapes3d"} == {6}
+
+
+def test_a_frozen_plan_reads_back_whole(paper, tmp_path):
+    assert Plan.read(paper.freeze(tmp_path)) == paper
+
+
+def test_requests_grow_with_each_attempt_up_to_their_caps(paper):
+    sizes, names = Sizes(paper), {run.dataset: name for name, run in paper.runs.items()}
+    memory = [sizes.memory_mb("train", names["shapes3d"], attempt) for attempt in (1, 2, 50)]
+    minutes = [sizes.minutes("train", names["shapes3d"], attempt) for attempt in (1, 2, 50)]
+    assert (
+        sizes.memory_mb("train", names["dsprites"], 1) < memory[0] < memory[1] < memory[2] == 64000
+    )
+    assert minutes[0] < minutes[1] < minutes[2] == 1440
+
+
+def test_a_short_wall_time_allows_a_long_run_enough_further_jobs(plan_of):
+    long_run = {"recipes": {"disentanglement": {"steps": 300_000}}}
+    assert Sizes(plan_of(**long_run)).continuations() == 0
+    # 100 minutes at the cautious 20 ms a step, and twice that for safety.
+    assert Sizes(plan_of(**long_run, slurm={"max_minutes": 30})).continuations() == 6
+
+
+@pytest.mark.parametrize(("study", "runs"), [("demo", 4), ("cpu", 63)])
+def test_the_shipped_studies_resolve(study, runs):
+    assert len(resolve(load_config(read_yaml(study_file(study)))).runs) == runs

@@ -1,0 +1,80 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pytest
+import yaml
+
+ROOT = Path(__file__).parents[2]
+OWN_METHOD = {"my_method": f"{ROOT}/docs/examples/my_method.py:MyMethod"}
+
+
+@dataclass
+class Workspace:
+    """A working folder in which the real Snakemake runs the real workflow."""
+
+    folder: Path
+    # Where Slurm's clients are installed, Snakemake would wait for a controller at every start.
+    environment: dict = field(default_factory=lambda: {"SLURM_CONF": "/dev/null"})
+
+    def configure(self, **overlay):
+        (self.folder / "overlay.yaml").write_text(yaml.safe_dump(overlay))
+        return self
+
+    def start(self, *command):
+        environment = {k: v for k, v in os.environ.items() if k != "CMCS_DATA_DIR"}
+        return subprocess.Popen(
+            [sys.executable, "-m", *map(str, command)],
+            cwd=self.folder,
+            env=environment | self.environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+
+    def call(self, *command, fails=False):
+        process = self.start(*command)
+        output = process.communicate()[0]
+        assert (process.returncode != 0) == fails, output[-6000:]
+        return output
+
+    def snakemake(self, *arguments, fails=False):
+        overlay = ["--configfile", "overlay.yaml"] * (self.folder / "overlay.yaml").exists()
+        return self.call("snakemake", *arguments, "-s", ROOT / "Snakefile", *overlay, fails=fails)
+
+    def cmcs(self, *arguments, fails=False):
+        return self.call("cmcs", *arguments, fails=fails)
+
+    def planned(self, *arguments):
+        """The number of jobs of each rule that a dry run plans."""
+        return self.jobs_in(self.snakemake(*arguments, "--dry-run", "--quiet", "rules"))
+
+    @staticmethod
+    def jobs_in(output):
+        return {rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", output, re.M)}
+
+    def copy(self, folder, without=()):
+        shutil.copytree(self.folder, folder, ignore=shutil.ignore_patterns(*without))
+        return Workspace(folder)
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def smoke_overlay():
+    return {"extends": "smoke", "own_methods": OWN_METHOD}
+
+
+@pytest.fixture(scope="session")
+def smoke(tmp_path_factory, smoke_overlay):
+    """The finished smoke study, with the documented own method. Tests change only copies of it."""
+    workspace = Workspace(tmp_path_factory.mktemp("smoke")).configure(**smoke_overlay)
+    workspace.snakemake("all", "--profile", ROOT / "profiles" / "local")
+    return workspace

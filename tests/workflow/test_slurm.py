@@ -1,0 +1,154 @@
+"""The shipped profile against a real Slurm, which the test starts on this machine."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).parents[2]
+SANDBOX = Path(__file__).with_name("slurm_sandbox.sh")
+PROFILE = [
+    *("--profile", ROOT / "profiles" / "slurm"),
+    *("--seconds-between-status-checks", "1"),
+    *("--slurm-init-seconds-before-status-checks", "1"),
+]
+PARTITIONS = {"cpu_partition": "cpu", "gpu_partition": "gpu", "gpu_type": "fake"}
+
+# Holds the third step until it is told to go on, so that a job can be caught in mid-training.
+GATED = """
+import time
+from pathlib import Path
+from cmcs.methods.vae import BetaVAE
+
+class Gated(BetaVAE):
+    static = False
+
+    def loss(self, batch):
+        while batch.step == 2 and Path("hold").exists():
+            Path("held").touch()
+            time.sleep(0.1)
+        return super().loss(batch)
+"""
+
+
+@pytest.fixture(scope="module")
+def slurm():
+    """The environment of a running cluster."""
+    if os.geteuid() != 0 or not shutil.which("slurmctld", path=f"{os.defpath}:/usr/sbin"):
+        give_up = pytest.fail if os.environ.get("CMCS_REQUIRE_SLURM") else pytest.skip
+        give_up("starting a Slurm cluster needs root and the packages that .ci/run installs")
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # socket paths must be short
+        subprocess.run([SANDBOX, "up", folder], check=True, stdout=subprocess.DEVNULL)
+        try:
+            yield {
+                "SLURM_CONF": f"{folder}/etc/slurm.conf",
+                "PATH": f"{folder}/bin:{os.environ['PATH']}",
+            }
+        finally:
+            subprocess.run([SANDBOX, "down", folder], check=True)
+
+
+@pytest.fixture
+def cluster(workspace, slurm):
+    workspace.environment = slurm
+    (workspace.folder / "gated.py").write_text(GATED)
+    return workspace
+
+
+def overlay(**changes):
+    return {
+        "extends": "smoke",
+        "targets": ["table2"],
+        "own_methods": {"gated": "gated.py:Gated"},
+        "methods": ["gated"],
+        "metrics": {"names": ["beta_vae_score", "fvm", "mig", "dci"]},
+        "compute": {"device": "cpu", "checkpoint_minutes": 1e-6},
+        "slurm": PARTITIONS,
+    } | changes
+
+
+def client(slurm, *command):
+    return subprocess.run(
+        command, env=os.environ | slurm, capture_output=True, text=True, check=True
+    ).stdout
+
+
+def jobs(slurm, folder):
+    """Every job that was submitted from `folder`, as Slurm records it."""
+    lines = client(slurm, "scontrol", "show", "job", "--oneliner").splitlines()
+    records = [dict(re.findall(r"(\w+)=(\S+)", line)) for line in lines]
+    return [job for job in records if job.get("WorkDir") == str(folder)]
+
+
+def wait_for(path, controller, seconds=240):
+    deadline = time.monotonic() + seconds
+    while not path.exists():
+        assert controller.poll() is None, controller.communicate()[0]
+        assert time.monotonic() < deadline, f"{path} never appeared"
+        time.sleep(0.2)
+
+
+def test_a_killed_job_is_retried_and_resumes_to_the_same_weights(cluster, slurm):
+    folder = cluster.configure(**overlay()).folder
+    (folder / "hold").touch()
+    arguments = ["all", *PROFILE, "-s", ROOT / "Snakefile", "--configfile", "overlay.yaml"]
+    with cluster.start("snakemake", *arguments) as controller:
+        try:
+            wait_for(folder / "held", controller)
+            assert "running: " in cluster.cmcs("status", "overlay.yaml")
+            assert "already working on" in cluster.cmcs("run", "overlay.yaml", fails=True)
+            # Jobs that start from now on must still train what the controller planned.
+            cluster.configure(**overlay(seeds=[7], tpyo=1))
+            (first,) = (job for job in jobs(slurm, folder) if job["JobState"] == "RUNNING")
+            client(slurm, "scancel", "--signal=KILL", "--full", first["JobId"])
+            (folder / "hold").unlink()
+            output = controller.communicate(timeout=400)[0]
+        finally:
+            controller.kill()
+    assert controller.returncode == 0, output
+
+    (run,) = folder.glob("results/smoke/runs/*seed1*")
+    assert "Resuming after step" in (run / "train.log").read_text()
+    assert (folder / "results/smoke/tables/table2.md").exists()
+    submitted = [(job["Comment"].split("_")[1], job) for job in jobs(slurm, folder)]
+    assert [
+        (rule, job["Partition"], "gpu" in job.get("TresPerJob", "")) for rule, job in submitted
+    ] == [
+        ("prepare", "cpu", False),
+        ("train", "gpu", True),
+        ("train", "gpu", True),
+        ("encode", "gpu", True),
+        ("metrics", "cpu", False),
+    ]
+    attempts = [job for rule, job in submitted if rule == "train"]
+    assert attempts[0]["TimeLimit"] < attempts[1]["TimeLimit"]
+
+    cluster.configure(**overlay(study="undisturbed"))
+    cluster.snakemake(f"results/undisturbed/runs/{run.name}/weights.npz")
+    resumed = np.load(run / "weights.npz")
+    undisturbed = np.load(folder / "results/undisturbed/runs" / run.name / "weights.npz")
+    for name in resumed.keys() - {"header"}:
+        assert resumed[name].tobytes() == undisturbed[name].tobytes()
+
+
+def test_runs_share_the_one_gpu_of_a_job(cluster, slurm):
+    cluster.configure(**overlay(seeds=[1, 2], compute={"device": "cpu", "runs_per_gpu": 2}))
+    cluster.snakemake("data")
+    cluster.snakemake("table2", "--until", "train", *PROFILE)
+    (job,) = jobs(slurm, cluster.folder)
+    assert (job["TresPerNode"].rpartition("gpu:")[2], job["NumCPUs"]) == ("fake:1", "2")
+    assert len(list(cluster.folder.glob("results/smoke/runs/*/weights.npz"))) == 2
+
+
+def test_the_check_fails_at_once_where_torch_finds_no_gpu(cluster, slurm):
+    cluster.configure(**overlay(compute={"device": "auto"}))
+    cluster.environment = slurm | {"CUDA_VISIBLE_DEVICES": ""}
+    cluster.snakemake("check", *PROFILE, fails=True)
+    assert "told to use a GPU" in (cluster.folder / "results/smoke/logs/check.log").read_text()
+    assert len(jobs(slurm, cluster.folder)) == 1
