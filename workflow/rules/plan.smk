@@ -1,4 +1,4 @@
-"""Resolve the plan, and tell the rules what is missing and how to run a job."""
+# Resolves the plan, and tells the rules what is missing and how to run a job.
 
 import shlex
 import sys
