@@ -16,6 +16,11 @@ from cmcs.errors import CmcsError
 
 Row = tuple[int, list[str]]  # a line number and its cells
 
+# How tables say that a cell has no value, in lower case.
+BLANKS = ("", "na", "n/a", "#n/a", "nan", "null")
+# What pandas calls an index column that it has read back as data.
+INDEX_HEADING = re.compile(r"Unnamed: 0(\.\d+)?")
+
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
@@ -23,8 +28,8 @@ _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 def read_table(path: str | Path) -> pd.DataFrame:
     """The cells of a CSV or TSV file as stripped strings, with "" for an empty one.
 
-    Empty rows, a title and an unnamed index column are dropped. Without a header, the columns
-    are the integers from 0.
+    Empty rows and a title are dropped, and an unnamed first column becomes the index. Without a
+    header, the columns are the integers from 0.
     """
     try:
         text = unicodedata.normalize("NFC", Path(path).read_text(encoding="utf-8-sig"))
@@ -80,6 +85,11 @@ def as_numbers(column: Iterable[str]) -> np.ndarray | None:
         return np.array([float(cell or "nan") for cell in cells])
     except ValueError:
         return None
+
+
+def reading_order(word: str) -> list[str]:
+    """A key that sorts alphabetically, but with step2 before step10."""
+    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), word.casefold()), word]
 
 
 def _split(text: str) -> list[Row]:
@@ -150,8 +160,8 @@ def _has_header(table: pd.DataFrame) -> bool:
 def _with_header(table: pd.DataFrame, path: str | Path) -> pd.DataFrame:
     names = [name.removeprefix("# ") for name in table.iloc[0]]
     table = table.iloc[1:].reset_index(drop=True)
-    while len(names) > 1 and re.fullmatch(r"(Unnamed: 0(\.\d+)?)?", names[0]):
-        names, table = names[1:], table.iloc[:, 1:]
+    while len(names) > 1 and (not names[0] or INDEX_HEADING.fullmatch(names[0])):
+        names, table = names[1:], table.iloc[:, 1:].set_axis(list(table.iloc[:, 0]))
     if "" in names:
         raise CmcsError(f"{path}: the column after '{names[names.index('') - 1]}' has no name.")
     if repeated := [name for name, count in Counter(names).items() if count > 1]:

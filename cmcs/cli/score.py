@@ -42,6 +42,7 @@ def score(
     """Score how well any model's codes disentangle known factors."""
     from cmcs import metrics as library
     from cmcs.metrics.catalogue import known
+    from cmcs.metrics.frames import row_order_notes
     from cmcs.metrics.reading import read_codes, read_factors
     from cmcs.settings import validate
 
@@ -55,6 +56,7 @@ def score(
         names = names and [*names, "dci"]
 
     code_table, factor_table = read_codes(codes), read_factors(factors)
+    order_notes = row_order_notes(code_table.row_names, factor_table.row_names)
     scores = library.score(
         code_table.values,
         factor_table.values,
@@ -69,7 +71,7 @@ def score(
     )
     typer.echo(json.dumps(dict(scores), indent=1) if as_json else _table(scores))
     reasons = [f"{name} is undefined: {why}." for name, why in scores.undefined.items()]
-    for line in [*reasons, *code_table.notes, *factor_table.notes, *scores.notes]:
+    for line in [*reasons, *code_table.notes, *factor_table.notes, *order_notes, *scores.notes]:
         typer.echo(line, err=True)
 
     if heatmap:

@@ -10,12 +10,13 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from cmcs.data.factors import folded
-from cmcs.data.pixels import channels_last
+from cmcs.data.pixels import TOO_DARK, channels_last
 from cmcs.errors import CmcsError
 from cmcs.tabular import read_table
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 TABLE_SUFFIXES = (".csv", ".tsv")
+DEEP_STEP = 257  # from 16 bits a pixel to 8
 
 
 class ImageFolder:
@@ -46,11 +47,21 @@ class ImageFolder:
 
     def blocks(self) -> Iterator[np.ndarray]:
         # One image a block, as their sizes may differ.
+        deep_brightest = 0
         for file in self.files:
             try:
-                yield channels_last(_read_image(file)[None])
+                pixels = _read_image(file)
+                if pixels.dtype == np.uint16:
+                    deep_brightest = max(deep_brightest, int(pixels.max()))
+                    pixels = np.rint(pixels / DEEP_STEP).astype(np.uint8)
+                yield channels_last(pixels[None])
             except (OSError, ValueError, Image.DecompressionBombError) as error:
                 raise CmcsError(f"cannot use {file}: {error}") from error
+        if 0 < deep_brightest <= TOO_DARK * DEEP_STEP:
+            raise CmcsError(
+                f"the 16-bit or 32-bit images reach only {deep_brightest:,} of 65,535, so their "
+                "scale is not clear. Save them with 8 bits a pixel, or stretch them to 65,535."
+            )
 
 
 def _files_in(folder: Path, skip: Path) -> list[Path]:
@@ -123,7 +134,10 @@ def _read_image(file: Path) -> np.ndarray:
         image = ImageOps.exif_transpose(stored)
     assert image
     if image.mode.startswith("I"):
-        return np.rint(np.asarray(image) / 257).astype(np.uint8)  # 16 bits a pixel
+        deep = np.asarray(image)
+        if deep.min() < 0 or deep.max() > 65_535:
+            raise CmcsError(f"it holds {deep.min()} to {deep.max()}. Rescale it to 0 to 65,535.")
+        return deep.astype(np.uint16)
     if image.mode == "F":
         return np.asarray(image)
     if image.has_transparency_data:

@@ -1,6 +1,5 @@
 """From a column of the user's labels, be they integers, floats or words, to ordered levels."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,8 +9,6 @@ from cmcs.data.factors import UNLABELLED, Factor, as_number, brief, folded
 from cmcs.data.settings import MAX_LEVELS, FactorSettings, Label
 from cmcs.errors import CmcsError, unknown
 
-# Each means "no label", unless the factor's `order` lists it.
-BLANKS = ("", "na", "n/a", "#n/a", "nan", "null")
 # With more levels than this, and most of them on a single row, a column is no factor as it stands.
 FEW_LEVELS = 20
 
@@ -79,7 +76,7 @@ def _column(name: str, values: np.ndarray, settings: FactorSettings, where: str)
 
 def _read_text(values: np.ndarray, order: Sequence[Label], where: str) -> np.ndarray:
     """Text as numbers, with NaN for no label; failing that as words, with "" for none."""
-    from cmcs.tabular import as_numbers
+    from cmcs.tabular import BLANKS, as_numbers
 
     if values.dtype.kind == "S":
         values = np.char.decode(values, "utf-8", "replace")
@@ -124,7 +121,9 @@ def _levels(name: str, values: np.ndarray, has_order: bool, where: str) -> Colum
         )
     if values.dtype.kind != "U":
         return _numeric_levels(name, distinct, ranks)
-    words = sorted(map(str, distinct), key=_reading_order)
+    from cmcs.tabular import reading_order
+
+    words = sorted(map(str, distinct), key=reading_order)
     forms = [folded(word) for word in words]
     if not has_order and len(set(forms)) < len(words):
         shared = max(forms, key=forms.count)
@@ -136,11 +135,6 @@ def _levels(name: str, values: np.ndarray, has_order: bool, where: str) -> Colum
     position = np.array([words.index(word) for word in distinct])
     note = "in alphabetical order; if they have an order of their own, set `order`"
     return Column(Factor(name, tuple(range(len(words))), tuple(words), None), position[ranks], note)
-
-
-def _reading_order(word: str) -> list[str]:
-    """Alphabetical, but with step2 before step10."""
-    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), word.casefold()), word]
 
 
 def _numeric_levels(name: str, distinct: np.ndarray, ranks: np.ndarray) -> Column:

@@ -9,7 +9,7 @@ from cmcs.data.description import describe
 from cmcs.data.info import MANIFEST
 from cmcs.data.preparation import prepare
 from cmcs.data.settings import DataSettings
-from cmcs.data.store import Dataset
+from cmcs.data.store import IMAGES, RANKS, Dataset
 from cmcs.errors import CmcsError, unknown
 
 
@@ -23,7 +23,7 @@ def open_dataset(name_or_path: str | Path, data_dir: str | Path | None = None) -
     path = Path(name_or_path).expanduser()
     if isinstance(name_or_path, str) and name_or_path in CATALOGUE:
         info = describe(name_or_path, DataSettings(), data_dir)
-    elif (path / MANIFEST).exists():
+    elif _is_prepared(path):
         return Dataset(path)
     elif path.exists():
         info = describe(_name_for(path), _settings_for(path), data_dir)
@@ -36,6 +36,11 @@ def open_dataset(name_or_path: str | Path, data_dir: str | Path | None = None) -
 
 def data_folder(chosen: str | Path | None) -> Path:
     return Path(chosen or os.environ.get("CMCS_DATA_DIR") or "data").expanduser()
+
+
+def _is_prepared(path: Path) -> bool:
+    """A folder of the user's images may have a dataset.json of its own."""
+    return (path / MANIFEST).exists() and any((path / name).exists() for name in (IMAGES, RANKS))
 
 
 def _name_for(path: Path) -> str:

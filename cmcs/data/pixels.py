@@ -67,7 +67,7 @@ def survey(blocks: Iterable[np.ndarray]) -> Survey:
         content.update(np.ascontiguousarray(block).data)
     if 1 < brightest <= TOO_DARK:
         raise CmcsError(
-            f"the brightest pixel is {brightest:g}, so their scale is not clear. "
+            f"the brightest pixel is {brightest:.9g}, so their scale is not clear. "
             "Clip or rescale them to 0 to 1, or 0 to 255."
         )
     return Survey(

@@ -16,8 +16,8 @@ def consistency(sample: Sample) -> Measured:
         steps, closing_steps = _steps(sample.factors, factor)
         if len(steps) < FEWEST_STEPS:
             raise UndefinedError(
-                f"it needs {FEWEST_STEPS} pairs of rows that differ only by one step of '{name}', "
-                f"and there are {len(steps)}"
+                f"it needs {FEWEST_STEPS} pairs of label combinations that differ only by one "
+                f"step of '{name}', and there are {len(steps)}"
             )
         if not len(closing_steps):
             unclosed.append(name)

@@ -65,6 +65,7 @@ def as_factors(
         )
     if bins is not None and not 2 <= bins <= MOST_LEVELS:
         raise CmcsError(f"bins must be from 2 to {MOST_LEVELS:,}, not {bins}.")
+    _refuse_unlabelled_rows(table)
     labels = [str(name) for name in names]
     ranks, notes = np.empty(table.shape, np.int16), []
     for k, name in enumerate(labels):
@@ -99,23 +100,57 @@ def _as_table(values: Any, what: str) -> np.ndarray:
     return table
 
 
+def _refuse_unlabelled_rows(table: np.ndarray) -> None:
+    """A data set marks them with −1 throughout. As a level, −1 would occur in other rows too."""
+    marked = table == -1 if table.dtype.kind in "if" else np.zeros(table.shape, bool)
+    whole = marked.all(axis=1)
+    if table.shape[1] > 1 and whole.any() and not marked[~whole].any():
+        raise CmcsError(
+            f"every factor is -1, which marks a row without labels, in {whole.sum():,} of "
+            f"{len(table):,} rows, first in data row {whole.argmax() + 1}. Drop those rows from "
+            "both codes and factors. If -1 is a level, add 1 to the factors."
+        )
+
+
+def _distinct_numbers(column: np.ndarray, stored: np.dtype) -> tuple[np.ndarray, np.ndarray]:
+    """Levels and ranks. Rounding error must not make levels: 3 × 0.1 and 0.3 are one."""
+    levels, ranks = np.unique(column, return_inverse=True)
+    if (levels == np.round(levels)).all():
+        return levels, ranks
+    error = min(1e-6, 8 * float(np.finfo(stored if stored.kind == "f" else np.float64).eps))
+    is_new = np.diff(levels, prepend=-np.inf) > error * np.abs(levels).max()
+    return levels[is_new], (np.cumsum(is_new) - 1)[ranks]
+
+
+def _distinct_words(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    from cmcs.tabular import reading_order
+
+    levels, ranks = np.unique(column, return_inverse=True)
+    order = sorted(range(len(levels)), key=lambda level: reading_order(levels[level]))
+    return levels[order], np.argsort(order)[ranks]
+
+
 def _ranks(column: np.ndarray, name: str, bins: int | None) -> tuple[np.ndarray, str | None]:
+    stored = column.dtype
     try:
         column = column.astype(np.float64)
         missing = ~np.isfinite(column)
     except (TypeError, ValueError):
+        from cmcs.tabular import BLANKS
+
+        missing = np.array([cell is None for cell in column])
         column = np.char.strip(column.astype(str))
-        missing = np.isin(column, ["", "nan", "NaN", "<NA>"])
+        missing |= np.isin(np.char.lower(column), [*BLANKS, "<na>"])
         # "Square" is "square", but the letter "A" may well be another class than "a".
         column = np.where(np.char.str_len(column) > 1, np.char.lower(column), column)
     if missing.any():
         raise CmcsError(
-            f"factor '{name}' is NaN, infinite or empty in {missing.sum():,} of {len(column):,} "
-            f"rows, first in data row {missing.argmax() + 1}. Fill them in, or drop those rows "
-            "from both codes and factors."
+            f"factor '{name}' is NaN, NA, infinite or empty in {missing.sum():,} of "
+            f"{len(column):,} rows, first in data row {missing.argmax() + 1}. Fill them in, or "
+            "drop those rows from both codes and factors."
         )
-    levels, ranks = np.unique(column, return_inverse=True)
     if column.dtype.kind == "U":
+        levels, ranks = _distinct_words(column)
         if len(levels) > MOST_LEVELS:
             raise CmcsError(
                 f"factor '{name}' has {len(levels):,} different labels, and the limit is "
@@ -125,8 +160,11 @@ def _ranks(column: np.ndarray, name: str, bins: int | None) -> tuple[np.ndarray,
         note = f"The labels of '{name}' are words, taken in alphabetical order: {shown}."
         if (counts := np.bincount(ranks)).min() == 1 and np.median(counts) > 2:
             note += f" '{levels[counts.argmin()]}' occurs only once: is it a typo?"
+        if len(levels) == len(column):
+            note += " None repeats: if they only name the rows, remove that column."
         return ranks, note
 
+    levels, ranks = _distinct_numbers(column, stored)
     # Whole numbers are labels. Fractions are too, as long as their values repeat.
     is_whole = (levels == np.round(levels)).all()
     is_fine = len(levels) > min(_FINEST_LEVELS, max(20, len(column) / 2))

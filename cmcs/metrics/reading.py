@@ -19,6 +19,7 @@ class Table:
     names: list[str] | None = None
     code_sd: np.ndarray | None = None
     notes: list[str] = field(default_factory=list)
+    row_names: list[str] | None = None
 
 
 def read_codes(path: Path) -> Table:
@@ -31,8 +32,8 @@ def read_codes(path: Path) -> Table:
 def read_factors(path: Path) -> Table:
     if _is_numpy(path):
         arrays = _arrays(path, "factors", "factor_names")
-        names = arrays.get("factor_names")
-        return Table(arrays["factors"], None if names is None else list(names.astype(str).flat))
+        names = arrays.get("factor_names", np.array(arrays["factors"].dtype.names or []))
+        return Table(arrays["factors"], list(names.astype(str).flat) or None)
     return _text_table(path, allow_words=True)
 
 
@@ -71,21 +72,26 @@ def _arrays(path: Path, key: str, optional: str) -> dict[str, np.ndarray]:
 def _text_table(path: Path, *, allow_words: bool) -> Table:
     cells = read_table(path)
     has_header = isinstance(cells.columns[0], str)
-    columns, names, notes = [], [], []
+    columns: list[np.ndarray] = []
+    names, notes = [], []
+    row_names = [str(name) for name in cells.index]
     for position, name in enumerate(cells.columns):
         text = cells[name].to_numpy()
         where = f"{path}, column " + (f"'{name}'" if has_header else str(position + 1))
         numbers = as_numbers(text)
         if numbers is None:
             _require_only_words(text, where)
-        if position == 0 and cells.shape[1] > 1 and _only_names_rows(text, numbers):
+        is_all_there_is = not columns and position == cells.shape[1] - 1
+        if not is_all_there_is and _only_names_rows(text, numbers, is_first=position == 0):
+            row_names = list(text)
             notes.append(f"{where} only names the rows, and was left out.")
             continue
         if numbers is None and not allow_words:
             raise CmcsError(f"{where} holds words, such as '{max(text)}'. Remove that column.")
         columns.append(text if numbers is None else numbers)
         names.append(name)
-    return Table(np.stack(columns, axis=1), names if has_header else None, notes=notes)
+    values = np.stack(columns, axis=1)
+    return Table(values, names if has_header else None, notes=notes, row_names=row_names)
 
 
 def _require_only_words(text: np.ndarray, where: str) -> None:
@@ -105,6 +111,10 @@ def _require_only_words(text: np.ndarray, where: str) -> None:
         )
 
 
-def _only_names_rows(text: np.ndarray, numbers: np.ndarray | None) -> bool:
-    is_labels = numbers is None or all(cell.isdigit() for cell in text)
-    return is_labels and len(set(text)) == len(text) >= _FEWEST_NUMBERED_ROWS
+def _only_names_rows(text: np.ndarray, numbers: np.ndarray | None, *, is_first: bool) -> bool:
+    """Cells that never repeat: words, a count, or in the first column any whole numbers."""
+    if not len(set(text)) == len(text) >= _FEWEST_NUMBERED_ROWS:
+        return False
+    if numbers is None:
+        return True
+    return all(cell.isdigit() for cell in text) and (is_first or np.ptp(numbers) == len(text) - 1)

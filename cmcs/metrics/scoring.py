@@ -11,10 +11,12 @@ import numpy as np
 from cmcs.errors import CmcsError, unknown
 from cmcs.metrics.catalogue import CEILING, CIRCULAR, METRICS, known
 from cmcs.metrics.circle import TURN, only_shifted, recut
+from cmcs.metrics.frames import row_order_notes, unpack
 from cmcs.metrics.inputs import as_blocks, as_codes, as_factors, require_categories
 from cmcs.metrics.sample import Sample
 from cmcs.metrics.scores import Measured, Scores, UndefinedError
 from cmcs.metrics.settings import MetricSettings
+from cmcs.settings import validate
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def score(
     angles: bool = False,
     blocks: Sequence[Sequence[int]] | None = None,
     code_sd: Any = None,
-    settings: MetricSettings | None = None,
+    settings: MetricSettings | dict[str, Any] | None = None,
     discrete: bool = False,
     bins: int | None = None,
     cyclic: Sequence[str] = (),
@@ -86,9 +88,12 @@ def score(
     A score without a value is left out, and its reason is in `undefined`. Input that cannot be
     scored raises `CmcsError`.
     """
-    settings = settings or MetricSettings()
+    if not isinstance(settings, MetricSettings):
+        settings = validate(MetricSettings, settings or {})
+    cyclic = [cyclic] if isinstance(cyclic, str) else cyclic
     metrics = settings.names if metrics is None else metrics
     asked = None if metrics is None else set(known(metrics))
+    (codes, code_rows), (factors, factor_rows) = unpack(codes), unpack(factors)
     codes = as_codes(codes)
     ranks, names, reading_notes = as_factors(factors, factor_names, bins)
     if len(codes) != len(ranks):
@@ -96,6 +101,7 @@ def score(
             f"the codes have {len(codes):,} rows and the factors have {len(ranks):,}. Give both "
             "one row for each example, in the same order."
         )
+    reading_notes += row_order_notes(code_rows, factor_rows)
     if discrete:
         require_categories(codes)
     if blocks is not None:

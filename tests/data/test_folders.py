@@ -79,3 +79,26 @@ def test_missing_tables_and_broken_images_are_named(plan, folder):
 def test_a_data_folder_inside_is_not_taken_for_images(folder):
     (folder / "t.csv").write_text("file,size\na.png,1\n")
     assert [len(open_dataset(folder, folder / "data")) for _ in range(2)] == [4, 4]
+
+
+@pytest.mark.parametrize(
+    ("pixel", "message"),
+    [
+        (np.uint16(1), "reach only 1 of 65,535"),
+        (np.uint16(255), "reach only 255 of 65,535"),
+        (np.int32(200), "reach only 200 of 65,535"),
+        (np.int32(-900), "holds -900"),
+        (np.int32(70_000), "holds 70000"),
+    ],
+)
+def test_deep_images_on_another_scale_are_refused(plan, tmp_path, pixel, message):
+    Image.fromarray(np.full((16, 16), pixel)).save(tmp_path / "a.tif")
+    (tmp_path / "t.csv").write_text("file,size\na.tif,1\n")
+    with pytest.raises(CmcsError, match=message):
+        plan("mine", path=tmp_path)
+
+
+def test_a_users_own_dataset_json_is_not_taken_for_ours(folder, data_dir):
+    (folder / "t.csv").write_text("file,size\na.png,1\n")
+    (folder / "dataset.json").write_text('{"labels": null}')
+    assert len(open_dataset(folder, data_dir)) == 4

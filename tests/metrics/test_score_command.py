@@ -117,3 +117,21 @@ def test_bad_files_name_the_cause(run, tables, line, message):
     codes.to_csv("gap.csv")
     with pytest.raises(cmcs.CmcsError, match=message):
         run(line)
+
+
+def test_rows_in_another_order_are_refused_or_noted(run, tables):
+    codes, labels = (table.rename(index="im{}.png".format) for table in tables)
+    codes.sort_index().to_csv("z.csv")
+    labels.to_csv("y.csv", index_label="file")
+    with pytest.raises(cmcs.CmcsError, match=r"row 3 is 'im10\.png' in the codes and 'im2\.png'"):
+        run("z.csv y.csv --metrics mig")
+    tables[0][::-1].to_csv("z.csv")
+    tables[1].to_csv("y.csv")
+    assert "paired by position" in run("z.csv y.csv --metrics mig").stderr
+
+
+def test_names_of_rows_are_left_out_wherever_they_stand(run, tables):
+    tables[1].assign(id=range(60), file=[f"{i}.png" for i in range(60)]).to_csv("y.csv")
+    result = run("z.npy y.csv --json --metrics mig")
+    assert json.loads(result.stdout) == pytest.approx(dict(cmcs.score(*tables, metrics="mig")))
+    assert result.stderr.count("only names the rows") == 2
