@@ -52,10 +52,16 @@ def read_table(path: str | Path) -> pd.DataFrame:
                 "Put quotes round a cell that holds the separator."
             )
     table = pd.DataFrame([(cells + [""] * width)[:width] for _, cells in rows], dtype=object)
-    table = table.loc[:, (table != "").any()]
+    filled = np.flatnonzero((table != "").any())
+    table = table.loc[:, filled]
     table.columns = pd.RangeIndex(table.shape[1])
     if _has_header(table):
         return _with_header(table, path)
+    if len(gaps := np.flatnonzero(np.diff(filled) > 1)):
+        raise CmcsError(
+            f"{path}: column {filled[gaps[0]] + 2} is empty, which is how pandas saves NaN. "
+            "Fill it, or remove it."
+        )
     if title and width == 2 and all(map(_DECIMAL_COMMA.fullmatch, text.splitlines()[-2:])):
         raise CmcsError(
             f"{path} could hold two columns, or one with decimal commas. "

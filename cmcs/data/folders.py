@@ -34,7 +34,10 @@ class ImageFolder:
         file_column = index.column_of_files({name: list(table[name]) for name in table}, labels)
         listed = [index.resolve(cell, labels) for cell in table[file_column]]
         if repeated := [file for file, count in Counter(listed).items() if count > 1]:
-            raise CmcsError(f"{labels} lists {repeated[0].name} more than once.")
+            raise CmcsError(
+                f"{labels} lists {repeated[0].name} more than once in '{file_column}', the column "
+                "that was taken to name the files. One column must name each file once."
+            )
         unlisted = sorted(set(images).difference(listed))
 
         self.files = listed + unlisted

@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 from cmcs.data.catalogue import CATALOGUE
 from cmcs.data.description import describe
@@ -11,24 +12,29 @@ from cmcs.data.preparation import prepare
 from cmcs.data.settings import DataSettings
 from cmcs.data.store import IMAGES, RANKS, Dataset
 from cmcs.errors import CmcsError, unknown
+from cmcs.settings import validate
 
 
-def open_dataset(name_or_path: str | Path, data_dir: str | Path | None = None) -> Dataset:
+def open_dataset(
+    name_or_path: str | Path, data_dir: str | Path | None = None, **settings: Any
+) -> Dataset:
     """Open a catalogue name, a prepared name or folder, or your own file or folder of images.
 
     Whatever needs no download is prepared on first use, in `data_dir`: by default
-    `$CMCS_DATA_DIR`, or else `data`.
+    `$CMCS_DATA_DIR`, or else `data`. `settings` are the keys of an entry under `data:`.
     """
     data_dir = data_folder(data_dir)
     path = Path(name_or_path).expanduser()
     if isinstance(name_or_path, str) and name_or_path in CATALOGUE:
-        info = describe(name_or_path, DataSettings(), data_dir)
-    elif _is_prepared(path):
-        return Dataset(path)
-    elif path.exists():
-        info = describe(_name_for(path), _settings_for(path), data_dir)
+        info = describe(name_or_path, validate(DataSettings, settings), data_dir)
+    elif path.exists() and not _is_prepared(path):
+        entry = validate(DataSettings, {"source": _source_of(path), "path": path, **settings})
+        info = describe(_name_for(path), entry, data_dir)
     else:
-        return Dataset(_prepared_folder(str(name_or_path), data_dir))
+        folder = path if path.exists() else _prepared_folder(str(name_or_path), data_dir)
+        if settings:
+            raise CmcsError(f"{folder} is already prepared. Give settings with its source instead.")
+        return Dataset(folder)
     if not info.manifest(data_dir).exists():
         prepare(info, data_dir)
     return Dataset(info.folder(data_dir))
@@ -48,12 +54,12 @@ def _name_for(path: Path) -> str:
     return f"{name}_file" if name in CATALOGUE else name
 
 
-def _settings_for(path: Path) -> DataSettings:
+def _source_of(path: Path) -> str | None:
     """A file under its published name is that official set; any other is the user's own."""
     for name, source in CATALOGUE.items():
         if source.file and source.file.name == path.name:
-            return DataSettings(source=name, path=path)
-    return DataSettings(path=path)
+            return name
+    return None
 
 
 def _prepared_folder(name: str, data_dir: Path) -> Path:

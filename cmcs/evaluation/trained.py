@@ -31,6 +31,8 @@ def load_model(
 ) -> tuple[Method, dict[str, Any]]:
     """A user's method is built from `source`, or with `trust_code` from the file's copy of it."""
     weights, record = read_arrays(path, version=FORMAT)
+    if "task" not in record:
+        raise CmcsError(f"{path} holds no weights. Give the run's folder, or its {WEIGHTS}.")
     if record["source"]:
         if not (source or trust_code):
             raise CmcsError(

@@ -30,4 +30,6 @@ def own_method(text: str, class_name: str, folder: Path, package: str = "") -> t
         raise CmcsError(unknown("subclass of cmcs.methods.Method", class_name, own))
     if missing := sorted(methods[class_name].__abstractmethods__):
         raise CmcsError(f"{class_name} must define {', '.join(missing)}.")
+    # What a parent promises of its own loss says nothing of this one.
+    methods[class_name].static = vars(methods[class_name]).get("static", False)
     return methods[class_name]

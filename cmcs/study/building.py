@@ -4,7 +4,7 @@ from cmcs.data import DatasetInfo
 from cmcs.methods import BUILT_IN, Method, Task
 from cmcs.methods.own import own_method
 from cmcs.networks import Architecture
-from cmcs.study.plan import Plan, Run
+from cmcs.study.plan import Plan, Run, require_revision
 
 
 def task_of(run: Run, data: DatasetInfo) -> Task:
@@ -21,5 +21,7 @@ def task_of(run: Run, data: DatasetInfo) -> Task:
 def build_model(plan: Plan, run: Run) -> Method:
     source = plan.methods[run.method].source
     method = own_method(**source.model_dump()) if source else BUILT_IN[run.method]
+    if not source:
+        require_revision(run.revision, method.revision)
     settings = method.Settings.model_validate(run.settings)
     return method(settings, task_of(run, plan.datasets[run.dataset]))

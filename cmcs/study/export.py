@@ -9,6 +9,7 @@ import yaml
 
 from cmcs.errors import CmcsError
 from cmcs.files import atomic
+from cmcs.study import state
 from cmcs.study.datasets import RECORD, record_own_datasets
 from cmcs.study.plan import Plan
 from cmcs.study.results import read_results
@@ -20,11 +21,10 @@ def export_study(plan: Plan, archive: Path, weights: bool) -> int:
     if not results:
         raise CmcsError(f"no run of the study '{plan.config.study}' has finished yet.")
     record_own_datasets(plan)
-    outputs = [RECORD, "runs.csv", "report.html", "tables", "figures"]
-    files = {plan.folder / name: plan.folder / name for name in outputs}
+    files = {path: path for path in [plan.folder / RECORD, *state.current_outputs(plan)]}
     for folder in (result.folder for result in results):
         products = [folder.scores, folder.settings] + [folder.weights, folder.pictures] * weights
-        files |= {folder.path / path.name: path for path in products}
+        files |= {folder.own(path): path for path in products}
     texts = {f"{plan.config.study}.yaml": yaml.safe_dump(_portable(plan), sort_keys=False)}
     texts |= {
         f"methods/{name}.py": info.source.text for name, info in plan.methods.items() if info.source

@@ -54,12 +54,22 @@ class RunFolder:
     def log(self, stage: str) -> Path:
         return self.path / f"{stage}.log"
 
+    def own(self, product: Path) -> Path:
+        """Where this study writes a product, wherever it was found."""
+        return self.path / product.name
+
+    def products_of_the_weights(self) -> list[Path]:
+        return [
+            path for name in ("codes", "pictures", "scores") for path in self.path.glob(f"{name}-*")
+        ]
+
     def missing_stages(self, pictures: bool = False) -> list[str]:
         """The stages that must run before the scores, and perhaps the pictures, are there."""
         score = not self.scores.exists()
         encode = (score and not self.codes.exists()) or (pictures and not self.pictures.exists())
         train = encode and not self.weights.exists()
-        return ["train"] * train + ["encode"] * encode + ["metrics"] * score
+        # On another device a training ends elsewhere, so new weights need new scores.
+        return ["train"] * train + ["encode"] * encode + ["metrics"] * (score or train)
 
     def was_purged(self) -> bool:
         """Whether the run once finished, and its weights have been removed since."""

@@ -11,7 +11,7 @@ from filelock import FileLock
 from cmcs.errors import CmcsError, StoppedError, exit_on_error
 from cmcs.files import remove_partial_files
 from cmcs.study.folders import RunFolder
-from cmcs.study.plan import Plan
+from cmcs.study.plan import REVISIONS, Plan, require_revision
 
 log = logging.getLogger("cmcs")
 
@@ -41,6 +41,7 @@ def job() -> Iterator[tuple[Plan, str]]:
 @contextmanager
 def locked(plan: Plan, name: str) -> Iterator[RunFolder]:
     """A duplicate job waits here, and then finds its work done."""
+    require_revision(plan.revisions, REVISIONS)
     folder = RunFolder(plan, plan.runs[name])
     folder.path.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.lock):

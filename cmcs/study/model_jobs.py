@@ -30,9 +30,9 @@ SETTINGS_FORMAT = 1
 def train_run(plan: Plan, name: str) -> None:
     run, compute = plan.runs[name], plan.config.compute
     with locked(plan, name) as folder:
-        if folder.weights.exists():
+        if folder.own(folder.weights).exists():
             return
-        write_json(folder.path / "settings.json", run.model_dump(), version=SETTINGS_FORMAT)
+        write_json(folder.own(folder.settings), run.model_dump(), version=SETTINGS_FORMAT)
         with claim_device(plan) as device:
             dataset, split = _open_data(plan, run)
             torch.manual_seed(run.seed)
@@ -74,15 +74,16 @@ def train_run(plan: Plan, name: str) -> None:
                 "data_sha256": dataset.source_sha256,
             },
         }
-        save_model(folder.weights, model, record)
+        for outdated in folder.products_of_the_weights():
+            outdated.unlink()
+        save_model(folder.own(folder.weights), model, record)
+        folder.checkpoint.unlink(missing_ok=True)
 
 
 def encode_run(plan: Plan, name: str) -> None:
     with locked(plan, name) as folder:
-        if not (folder.codes.exists() and folder.pictures.exists()):
+        if not (folder.own(folder.codes).exists() and folder.own(folder.pictures).exists()):
             _encode(folder)
-        # Kept until now, as Snakemake deletes the weights before it starts a duplicate training.
-        folder.checkpoint.unlink(missing_ok=True)
 
 
 def claim_device(plan: Plan) -> AbstractContextManager[torch.device]:
@@ -111,9 +112,10 @@ def _encode(folder: RunFolder) -> None:
         "undefined": result.undefined,
         "blocks": model.blocks(),
     }
-    pictures, codes = (folder.path / path.name for path in (folder.pictures, folder.codes))
-    write_arrays(pictures, result.pictures, version=PICTURES_FORMAT, compress=True)
-    write_arrays(codes, result.table, header, version=CODES_FORMAT)
+    write_arrays(
+        folder.own(folder.pictures), result.pictures, version=PICTURES_FORMAT, compress=True
+    )
+    write_arrays(folder.own(folder.codes), result.table, header, version=CODES_FORMAT)
 
 
 def _open_data(plan: Plan, run: Run) -> tuple[Dataset, Split]:

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 from cmcs import metrics
 from cmcs.data import DatasetInfo
+from cmcs.errors import CmcsError
 from cmcs.evaluation import settings as evaluation
 from cmcs.files import digest, read_json, write_json
 from cmcs.settings import Settings
@@ -14,6 +15,15 @@ from cmcs.training.recipe import Recipe
 
 FORMAT = 1
 RESULTS = Path("results")
+REVISIONS = (evaluation.REVISION, metrics.REVISION)
+
+
+def require_revision(planned: object, installed: object) -> None:
+    if planned != installed:
+        raise CmcsError(
+            "cmcs has changed since this sweep was planned, and would now give other results. "
+            "Stop the controller and start it again."
+        )
 
 
 class OwnSource(Settings):
@@ -61,6 +71,7 @@ class Plan(Settings):
     tables: dict[str, Table]
     figures: dict[str, Figure]
     selected: dict[str, list[str]]  # the runs of each table and figure
+    revisions: tuple[int, int] = REVISIONS
 
     @property
     def folder(self) -> Path:
@@ -68,11 +79,11 @@ class Plan(Settings):
 
     @property
     def codes_hash(self) -> str:
-        return digest([evaluation.REVISION, self.config.evaluation.changed()], 6)
+        return digest([self.revisions[0], self.config.evaluation.changed()], 6)
 
     @property
     def scores_hash(self) -> str:
-        return digest([self.codes_hash, metrics.REVISION, self.config.metrics.changed()], 6)
+        return digest([self.codes_hash, self.revisions[1], self.config.metrics.changed()], 6)
 
     def runs_of(self, *targets: str) -> list[Run]:
         names = dict.fromkeys(name for target in targets for name in self.selected[target])

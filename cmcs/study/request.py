@@ -45,6 +45,10 @@ class Request:
             for run in plan.runs_of(*self.targets)
         }
 
+    @property
+    def trainings(self) -> list[str]:
+        return [name for name, stages in self.stages.items() if "train" in stages]
+
     def awaited_files(self) -> list[Path]:
         """The products of the stages that are lacking. A partial request waits for none."""
         if self.plan.config.partial:
@@ -53,15 +57,14 @@ class Request:
         for name, stages in self.stages.items():
             folder = self.folder(name)
             if "encode" in stages:
-                paths.append(folder.path / folder.pictures.name)
+                paths.append(folder.own(folder.pictures))
             if "metrics" in stages:
-                paths.append(folder.scores)
+                paths.append(folder.own(folder.scores))
         return paths
 
     def refuse_retraining(self) -> None:
         config = self.plan.config
-        trainings = [name for name, stages in self.stages.items() if "train" in stages]
-        purged = [name for name in trainings if self.folder(name).was_purged()]
+        purged = [name for name in self.trainings if self.folder(name).was_purged()]
         if purged and not (config.retrain or config.partial):
             raise CmcsError(
                 f"this would train {len(purged):,} finished run(s) again, as their weights have "

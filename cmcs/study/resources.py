@@ -22,7 +22,10 @@ class Sizes:
         if stage in ("train", "encode"):
             # Slurm counts the mapped images, and random batches crawl if they do not stay cached.
             megabytes += self.plan.datasets[self.plan.runs[name].dataset].bytes / 1e6
-        return min(math.ceil(megabytes * attempt), self.plan.config.slurm.max_memory_mb)
+        config = self.plan.config
+        # The requests of the trainings that share a GPU are added up.
+        sharing = config.compute.runs_per_gpu if stage == "train" and config.slurm.gpus else 1
+        return min(math.ceil(megabytes * attempt), config.slurm.max_memory_mb // sharing)
 
     def minutes(self, stage: str, name: str, attempt: int) -> int:
         if stage == "train":

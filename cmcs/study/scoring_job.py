@@ -16,13 +16,13 @@ _NOT_SECOND_CODES = {"codes", "code_sd", "rows", "factors", "factor_names"}
 
 def score_run(plan: Plan, name: str) -> None:
     with locked(plan, name) as folder:
-        if folder.scores.exists():
+        if folder.own(folder.scores).exists():
             return
         table, record = read_arrays(folder.codes, version=CODES_FORMAT)
         if not record["divergence"]:
             angles = plan.methods[folder.run.method].codes_are_angles
             record |= _scores(plan, table, record, angles)
-        write_json(folder.scores, record, version=SCORES_FORMAT)
+        write_json(folder.own(folder.scores), record, version=SCORES_FORMAT)
 
 
 def _scores(

@@ -18,10 +18,22 @@ def remember(plan: Plan) -> None:
     write_text(path(plan), _current(plan))
 
 
-def forget_if_outdated(plan: Plan) -> None:
-    """Without the note, the workflow makes runs.csv and all that follows it again."""
-    if path(plan).exists() and path(plan).read_text() != _current(plan):
-        path(plan).unlink(missing_ok=True)
+def is_current(plan: Plan) -> bool:
+    there = path(plan).exists() and (plan.folder / "runs.csv").exists()
+    return there and path(plan).read_text() == _current(plan)
+
+
+def current_outputs(plan: Plan) -> list[Path]:
+    """runs.csv, and the tables, figures and report that were made from it as it now is."""
+    if not is_current(plan):
+        return []
+    made = [
+        *plan.folder.glob("tables/*"),
+        *plan.folder.glob("figures/*"),
+        *plan.folder.glob("*.html"),
+    ]
+    since = path(plan).stat().st_mtime
+    return [plan.folder / "runs.csv", *(file for file in made if file.stat().st_mtime >= since)]
 
 
 def _current(plan: Plan) -> str:

@@ -26,16 +26,28 @@ def fastest(step: Step, feed: Feed, cuda_graph: bool) -> StepFunction:
 def record(step: Step, pixels: Tensor, labels: Tensor) -> StepFunction:
     """Capture `step` on batches of this shape. Warming up trains, so restore the state after."""
     pixel_slot, label_slot = pixels.clone(), labels.clone()
-    stream = torch.cuda.Stream()
-    stream.wait_stream(torch.cuda.current_stream())
-    with torch.cuda.stream(stream):
-        for _ in range(3):
-            step.descend(pixel_slot, label_slot, 0)
-    torch.cuda.current_stream().wait_stream(stream)
-    step.model.zero_grad()
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        terms = step.descend(pixel_slot, label_slot, 0)
+    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    generator = torch.cuda.default_generators[torch.cuda.current_device()]
+    uncaptured = generator.clone_state()
+    torch.cuda.synchronize()
+    try:
+        with torch.cuda.stream(stream):
+            # A step that waits for the device then fails here, where failing is harmless.
+            torch.cuda.set_sync_debug_mode("error")
+            try:
+                for _ in range(3):
+                    step.descend(pixel_slot, label_slot, 0)
+            finally:
+                torch.cuda.set_sync_debug_mode("default")
+            step.model.zero_grad()
+            with torch.cuda.graph(graph, stream=stream):
+                terms = step.descend(pixel_slot, label_slot, 0)
+    except RuntimeError:
+        # A broken capture leaves the generator in a state that eager steps cannot draw from.
+        generator.graphsafe_set_state(uncaptured)
+        raise
+    finally:
+        torch.cuda.synchronize()
 
     def replay(pixels: Tensor, labels: Tensor, number: int) -> Tensor:
         pixel_slot.copy_(pixels)

@@ -125,3 +125,10 @@ def test_open_an_official_set(miniature, data_dir):
     path, images, _ = miniature("dsprites")
     assert np.array_equal(open_dataset(path, data_dir).pixels, images)
     assert len(open_dataset("dsprites", data_dir)) == len(images)
+
+
+def test_open_dataset_takes_the_settings_of_an_entry(tmp_path):
+    data = open_dataset("clpr", tmp_path, size=16, levels={"rot_x": [0, 5], "rot_y": 0, "rot_z": 0})
+    assert data.images([0, 1]).shape == (len(data), 16, 16, 3)
+    with pytest.raises(CmcsError, match="already prepared"):
+        open_dataset(data.folder, size=32)

@@ -113,3 +113,8 @@ def test_a_named_index_before_pandas_default_names_is_a_header(read):
         "0": ["0.5", "0"],
         "1": ["1", "2"],
     }
+
+
+def test_an_empty_column_between_unnamed_ones_is_not_dropped_unseen(read):
+    with pytest.raises(CmcsError, match="column 2 is empty"):
+        read("0.5,,1\n0.25,,2\n")

@@ -60,3 +60,14 @@ def test_a_run_resumes_on_the_gpu(make_run, tmp_path):
         )
     unbroken = train(*make_run("beta_vae", device=CUDA), Recipe(steps=12), CUDA)
     assert totals(resumed) == pytest.approx(totals(unbroken), rel=1e-3)
+
+
+def test_a_step_that_cannot_be_captured_trains_eagerly(make_run, caplog):
+    class Peeking(BUILT_IN["beta_vae"]):
+        def loss(self, batch):
+            terms = super().loss(batch)
+            return terms | {"kl": terms["kl"] * (terms["kl"].item() > 0)}
+
+    history = train(*make_run(Peeking, device=CUDA), RECIPE, CUDA)
+    assert (history.step, history.divergence, history.cuda_graph) == (12, None, False)
+    assert "Training eagerly" in caplog.text

@@ -41,7 +41,14 @@ def test_purged_runs_are_retrained_only_on_request(smoke, tmp_path):
     refusal = clone.snakemake("figure15", fails=True)
     assert re.search(r"train 5 finished run\(s\) again.*retrain=true", refusal)
     assert "Traceback" not in refusal
-    assert clone.planned("figure15", "--config", "retrain=true")["train"] == 5
+    jobs = clone.planned("figure15", "--config", "retrain=true")
+    assert jobs["train"] == jobs["encode"] == jobs["metrics"] == 5
+
+
+def test_a_second_target_trains_the_runs_that_the_first_did_not_need(smoke, tmp_path):
+    clone = smoke.copy(tmp_path / "clone", without=["*ablation_add*"])
+    assert "train" not in clone.jobs_in(clone.snakemake("table6"))
+    assert clone.planned("table3")["train"] == 1
 
 
 def test_a_study_that_reuses_another_trains_only_its_new_runs(smoke, tmp_path):

@@ -27,8 +27,6 @@ from pathlib import Path
 from cmcs.methods.vae import BetaVAE
 
 class Gated(BetaVAE):
-    static = False
-
     def loss(self, batch):
         while batch.step == 2 and Path("hold").exists():
             Path("held").touch()

@@ -1,3 +1,5 @@
+# `update` stops Snakemake from deleting an output first: another study may just have made it.
+
 DATA = PLAN.data_dir.as_posix()
 
 
@@ -10,7 +12,7 @@ rule data:
 rule download:
     """A local rule, as compute nodes are often offline."""
     output:
-        f"{DATA}/raw/{{file}}",
+        update(f"{DATA}/raw/{{file}}"),
     log:
         f"{DATA}/logs/download-{{file}}.log",
     retries: 0
@@ -28,7 +30,7 @@ rule prepare:
     input:
         missing_download,
     output:
-        f"{DATA}/prepared/{{folder}}/dataset.json",
+        update(f"{DATA}/prepared/{{folder}}/dataset.json"),
     log:
         f"{DATA}/logs/prepare-{{folder}}.log",
     conda:
@@ -46,7 +48,7 @@ rule split:
     input:
         missing_images,
     output:
-        f"{DATA}/prepared/{{folder}}/splits/{{split}}.npz",
+        update(f"{DATA}/prepared/{{folder}}/splits/{{split}}.npz"),
     log:
         f"{DATA}/logs/split-{{folder}}-{{split}}.log",
     localrule: True

@@ -18,7 +18,6 @@ from cmcs.study.resources import Sizes
 with exit_on_error():
     if workflow.is_main_process:
         PLAN, PLAN_FILE = launch.plan_and_freeze(config)
-        state.forget_if_outdated(PLAN)
     else:
         # A cluster job parses this file again, perhaps after the configuration was edited.
         PLAN, PLAN_FILE = launch.frozen_plan()
@@ -35,6 +34,7 @@ REPORT = f"{STUDY}/report.html"
 SIZES, COMPUTE, SLURM = Sizes(PLAN), PLAN.config.compute, PLAN.config.slurm
 # Snakemake adds up the `gpu` of grouped jobs, but gives them one `gres` between them.
 SHARED_GPU = SLURM.gpus and COMPUTE.runs_per_gpu > 1
+TRAINED_ANEW = set()
 
 
 @cache
@@ -44,7 +44,11 @@ def adjust_snakemake():
         return
     # A file's name holds the hash of all that it depends on, so Snakemake's records add nothing.
     workflow.dag_settings.rerun_triggers = frozenset([RerunTrigger.MTIME])
-    if workflow.remote_execution_settings and workflow.non_local_exec:
+    if not workflow.execution_settings:  # a graph or a report, and no jobs
+        return
+    # Every file is written whole or not at all, so a failed job's neighbours keep theirs.
+    workflow.execution_settings.keep_incomplete = True
+    if workflow.non_local_exec:
         workflow.group_settings.group_components = {"shared_gpu": COMPUTE.runs_per_gpu}
         rules.train.rule.restart_times += SIZES.continuations()
     elif slots := launch.gpu_slots(PLAN):
@@ -148,14 +152,21 @@ def inputs_of_encode(wildcards):
 
 
 def inputs_of_metrics(wildcards):
-    return missing(run_folder(wildcards).codes)
+    folder = run_folder(wildcards)
+    return [folder.own(folder.codes)] if wildcards.run in TRAINED_ANEW else missing(folder.codes)
 
 
 def inputs_of_aggregate(wildcards):
     with exit_on_error():
         request = Request.of(PLAN, workflow.dag_settings.targets)
         request.refuse_retraining()
-    return missing(*request.awaited_files())
+    adjust_snakemake()
+    TRAINED_ANEW.update(request.trainings)
+    awaited = request.awaited_files()
+    if awaited or not state.is_current(PLAN):
+        # Snakemake would not look behind a table that exists.
+        workflow.dag.forcerules.add(rules.aggregate.rule)
+    return awaited
 
 
 def inputs_of_data(wildcards):

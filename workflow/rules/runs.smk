@@ -1,3 +1,5 @@
+# `update` stops Snakemake from deleting an output first: a duplicate job must find it there.
+
 RUN = f"{STUDY}/runs/{{run}}"
 
 
@@ -6,7 +8,7 @@ rule train:
     input:
         inputs_of_train,
     output:
-        f"{RUN}/weights.npz",
+        update(f"{RUN}/weights.npz"),
     log:
         f"{RUN}/train.log",
     group:
@@ -26,8 +28,8 @@ rule encode:
     input:
         inputs_of_encode,
     output:
-        codes=f"{RUN}/codes-{PLAN.codes_hash}.npz",
-        pictures=f"{RUN}/pictures-{PLAN.codes_hash}.npz",
+        codes=update(f"{RUN}/codes-{PLAN.codes_hash}.npz"),
+        pictures=update(f"{RUN}/pictures-{PLAN.codes_hash}.npz"),
     log:
         f"{RUN}/encode.log",
     priority: 1
@@ -46,7 +48,7 @@ rule metrics:
     input:
         inputs_of_metrics,
     output:
-        f"{RUN}/scores-{PLAN.scores_hash}.json",
+        update(f"{RUN}/scores-{PLAN.scores_hash}.json"),
     log:
         f"{RUN}/metrics.log",
     priority: 1

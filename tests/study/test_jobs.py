@@ -1,0 +1,75 @@
+"""The stages of one run, called as the workflow's scripts call them."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from filelock import FileLock
+
+from cmcs import CmcsError
+from cmcs.data import prepare, write_split
+from cmcs.methods import BUILT_IN
+from cmcs.study.folders import RunFolder
+from cmcs.study.model_jobs import encode_run, train_run
+from cmcs.study.scoring_job import score_run
+
+
+@pytest.fixture
+def folder_of(plan_of, monkeypatch):
+    monkeypatch.setattr("cmcs.training.devices.tune_cpu", lambda: None)  # it affects the process
+
+    def folder_of(**overlay):
+        plan = plan_of(methods=["beta_vae"], metrics={"names": ["mig"]}, **overlay)
+        (info,), (run,) = plan.datasets.values(), plan.runs.values()
+        prepare(info, plan.data_dir)
+        write_split(info, "full", plan.data_dir)
+        return RunFolder(plan, run)
+
+    return folder_of
+
+
+def finish(folder):
+    for stage in (train_run, encode_run, score_run):
+        stage(folder.plan, folder.run.name)
+    return folder
+
+
+def files(folder):
+    return {path.name: path.stat().st_ino for path in folder.path.glob("[!.]*")}
+
+
+def test_a_duplicate_job_waits_for_the_lock_and_then_changes_nothing(folder_of):
+    folder = finish(folder_of())
+    before = files(folder)
+    with ThreadPoolExecutor() as pool:
+        with FileLock(folder.lock):
+            duplicate = pool.submit(finish, folder)
+            with pytest.raises(TimeoutError):
+                duplicate.result(timeout=0.3)
+        duplicate.result()
+    assert files(folder) == before
+
+
+def test_a_reused_study_is_only_read(folder_of):
+    original = finish(folder_of())
+    before = files(original)
+    mine = folder_of(study="mine", reuse=["smoke"])
+    assert mine.missing_stages(pictures=True) == []
+    # A job that was queued before the original had finished.
+    assert files(finish(mine)).keys() == before.keys()
+    assert files(original) == before
+
+
+def test_new_weights_take_the_old_scores_with_them(folder_of):
+    folder = finish(folder_of())
+    folder.weights.unlink()
+    assert folder.was_purged()
+    assert folder.missing_stages() == []
+    train_run(folder.plan, folder.run.name)
+    assert folder.missing_stages() == ["encode", "metrics"]
+
+
+def test_a_job_refuses_a_method_that_was_revised_after_planning(folder_of, monkeypatch):
+    folder = folder_of()
+    monkeypatch.setattr(BUILT_IN["beta_vae"], "revision", 99)
+    with pytest.raises(CmcsError, match="changed since this sweep was planned"):
+        finish(folder)
