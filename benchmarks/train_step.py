@@ -9,6 +9,7 @@ import multiprocessing
 import statistics
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal
@@ -122,8 +123,8 @@ def flops_and_peak(case: Case) -> tuple[float, float]:
 
 
 def in_new_process(function: Callable[[Case], Any], case: Case) -> Any:
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        return pool.apply(function, (case,))
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, case).result()
 
 
 def measure(case: Case, rounds: int) -> dict[str, Any]:

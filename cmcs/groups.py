@@ -42,6 +42,10 @@ class Line(nn.Module):
     def code(self, z: Tensor) -> Tensor:
         return z
 
+    def lift(self, z: Tensor) -> Tensor:
+        """The code before it is folded into the space, so that it has no jump."""
+        return self.code(z)
+
     def shift(self, codes: Tensor, steps: Tensor) -> Tensor:
         """The action, before it is folded back into the space: what the losses compare with."""
         return codes + self._padded(steps)
@@ -89,7 +93,10 @@ class WoundCircle(Circle):
         self.decoder_inputs = 2 * dimensions
 
     def code(self, z: Tensor) -> Tensor:
-        return wrap(z * (TURN / self.period))
+        return wrap(self.lift(z))
+
+    def lift(self, z: Tensor) -> Tensor:
+        return z * (TURN / self.period)
 
     def decoder_input(self, codes: Tensor) -> Tensor:
         return torch.cat([codes.sin(), codes.cos()], dim=-1)

@@ -4,73 +4,16 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 import torch
-from torch import Tensor, nn
-from torch.nn import functional as F
+from torch import nn
 
 from cmcs.errors import CmcsError
+from cmcs.layers import Doubling, FeatureMap, Stack, Unpatch
 
 Layer = TypeVar("Layer", bound=nn.Module)
 
 
 def linear(inputs: int, outputs: int) -> nn.Linear:
     return _xavier(nn.Linear(inputs, outputs))
-
-
-class Stack(nn.Sequential):
-    """Layers that may train in bfloat16. They return float32 either way."""
-
-    bf16 = False
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        if not (self.bf16 and self.training):
-            return super().forward(inputs)
-        # A CUDA graph cannot replay autocast's cache of weights.
-        with torch.autocast(inputs.device.type, torch.bfloat16, cache_enabled=False):
-            return super().forward(inputs).float()
-
-
-class SubpixelConvTranspose(nn.ConvTranspose2d):
-    """A 4×4, stride-2, padding-1 transposed convolution, computed as a 2×2 convolution.
-
-    The weights and the result are the plain layer's. With one or three output channels the plain
-    kernel leaves most of a CPU's vector lanes empty.
-    """
-
-    def __init__(self, inputs: int, outputs: int) -> None:
-        super().__init__(inputs, outputs, 4, stride=2, padding=1)
-
-    def forward(self, inputs: Tensor, output_size: list[int] | None = None) -> Tensor:
-        if inputs.device.type != "cpu":
-            return super().forward(inputs)
-        assert self.bias is not None
-        channels = self.out_channels
-        # Tap 2t + p of the flipped kernel reads input offset t for the outputs of parity 1 − p.
-        taps = self.weight.flip(2, 3).reshape(-1, channels, 2, 2, 2, 2).flip(3, 5)
-        kernel = taps.permute(3, 5, 1, 0, 2, 4).reshape(4 * channels, -1, 2, 2)
-        blocks = F.conv2d(inputs, kernel, self.bias.repeat(4), padding=1)
-        return _unpatch(blocks, 2)[:, :, 1:-1, 1:-1]
-
-
-class Unpatch(nn.Module):
-    """Lay each position's channels out as a square patch of pixels."""
-
-    def __init__(self, side: int) -> None:
-        super().__init__()
-        self.side = side
-
-    def forward(self, blocks: Tensor) -> Tensor:
-        return _unpatch(blocks, self.side)
-
-
-class FeatureMap(nn.Module):
-    """Reshape vectors to feature maps, channels-last, as convolutions run fastest that way."""
-
-    def __init__(self, channels: int, side: int) -> None:
-        super().__init__()
-        self.shape = (channels, side, side)
-
-    def forward(self, vectors: Tensor) -> Tensor:
-        return vectors.unflatten(1, self.shape).contiguous(memory_format=torch.channels_last)
 
 
 @dataclass(frozen=True)
@@ -141,8 +84,8 @@ class Architecture:
         return self._stack(
             *_activated(nn.Linear(width, 1024)),
             FeatureMap(64, 4),
-            *_activated(_doubling(64, 64), _doubling(64, 32), _doubling(32, 32)),
-            SubpixelConvTranspose(32, self.image_shape[2]),
+            *_activated(Doubling(64, 64), Doubling(64, 32), Doubling(32, 32)),
+            Doubling(32, self.image_shape[2]),
         )
 
     def _small_decoder(self, width: int) -> Stack:
@@ -151,7 +94,7 @@ class Architecture:
         layers = self._stack(
             *_activated(nn.Linear(width, 256), nn.Linear(256, 32 * (side // 16) ** 2)),
             FeatureMap(32, side // 16),
-            *_activated(_doubling(32, 32), _doubling(32, 32)),
+            *_activated(Doubling(32, 32), Doubling(32, 32)),
             pixels,
             Unpatch(4),
         )
@@ -166,10 +109,6 @@ class Architecture:
         return stack.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
-def _doubling(inputs: int, outputs: int) -> nn.Module:
-    return nn.ConvTranspose2d(inputs, outputs, 4, stride=2, padding=1)
-
-
 def _activated(*layers: nn.Module) -> list[nn.Module]:
     return [module for layer in layers for module in (layer, nn.ReLU(inplace=True))]
 
@@ -179,10 +118,3 @@ def _xavier(layer: Layer) -> Layer:
         nn.init.xavier_uniform_(layer.weight)
         nn.init.zeros_(layer.bias)
     return layer
-
-
-def _unpatch(blocks: Tensor, side: int) -> Tensor:
-    """(B, side² C, H, W) → (B, C, side H, side W); a pixel shuffle that suits channels-last."""
-    batch, _, height, width = blocks.shape
-    patches = blocks.permute(0, 2, 3, 1).unflatten(3, (side, -1)).transpose(2, 3)
-    return patches.reshape(batch, height * side, width * side, -1).permute(0, 3, 1, 2)

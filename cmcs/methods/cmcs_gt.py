@@ -77,14 +77,15 @@ class Equivariant(Method):
         Image i is paired with image i + B/2, so each is encoded once.
         """
         settings, space, labels = self.settings, self.space, batch.labels
-        codes = self.encode(batch.images)
+        z = self.encoder(batch.images)
+        codes, lifted = space.code(z), space.lift(z)
         rounded = space.quantise(codes)
         steps = self.step(partner(labels) - labels)
         owned = space.moved_dimensions
         compared = space.dimensions if settings.spare == "pinned" else owned
 
-        relative = self.residual(partner(codes), space.shift(codes, steps))[:, :compared]
-        absolute = self.residual(codes, space.shift(space.origin, self.step(labels)))[:, :owned]
+        relative = self.residual(partner(lifted), space.shift(lifted, steps))[:, :compared]
+        absolute = self.residual(lifted, space.shift(space.origin, self.step(labels)))[:, :owned]
         terms = {
             "reconstruction": self.task.error(self._draw(rounded), batch.images).mean(),
             "symmetry": settings.alpha * relative.square().sum(1).mean(),  # equation 5

@@ -13,6 +13,7 @@ from cmcs.data.samplers import Pool
 from cmcs.evaluation.evaluate import Evaluation, error_curve, evaluate
 from cmcs.evaluation.trained import load_model, save_model
 from cmcs.files import write_arrays, write_json
+from cmcs.metrics.inputs import LARGEST_CODE
 from cmcs.study.building import build_model
 from cmcs.study.folders import RunFolder
 from cmcs.study.jobs import locked, log
@@ -101,9 +102,9 @@ def _encode(folder: RunFolder) -> None:
         with claim_device(plan) as device:
             dataset, split = _open_data(plan, run)
             result = evaluate(model.to(device), dataset, split, plan.config.evaluation, run.seed)
-        finite = np.isfinite(result.table["codes"]).all()
-        if not (finite and all(map(math.isfinite, result.values.values()))):
-            divergence, result = "the trained model's output is not finite", Evaluation()
+        if _has_run_away(result):
+            divergence = f"the trained model's output is not finite, or is beyond {LARGEST_CODE:g}"
+            result = Evaluation()
     header = {
         "divergence": divergence,
         "history": record["history"],
@@ -116,6 +117,12 @@ def _encode(folder: RunFolder) -> None:
         folder.own(folder.pictures), result.pictures, version=PICTURES_FORMAT, compress=True
     )
     write_arrays(folder.own(folder.codes), result.table, header, version=CODES_FORMAT)
+
+
+def _has_run_away(result: Evaluation) -> bool:
+    codes = [array for array in result.table.values() if array.dtype.kind == "f"]
+    in_range = all((np.abs(array) <= LARGEST_CODE).all() for array in codes)
+    return not (in_range and all(map(math.isfinite, result.values.values())))
 
 
 def _open_data(plan: Plan, run: Run) -> tuple[Dataset, Split]:

@@ -92,10 +92,12 @@ def test_ablation_loss(build, batch_for, run, error, terms, method, reading):
         generators, compared = np.random.default_rng(0).normal(0, 0.1, (3, 4, 4)), 4
         model.space.generators.data = torch.tensor(generators)
     if method == "ablation_surjective":
-        codes = wrapped(TURN * codes / 10)
-        shown, decoded = on_grid(codes, 1000), lambda theta: np.c_[np.sin(theta), np.cos(theta)]
+        model.encoder[1].bias.data += 5 - torch.tensor(np.median(codes, 0))  # astride ±π
+        codes = TURN * run(model.encoder, images) / 10
+        shown = on_grid(wrapped(codes), 1000)
+        decoded = lambda theta: np.c_[np.sin(theta), np.cos(theta)]  # noqa: E731
         reduce = wrapped if reading == "as_argued" else np.asarray
-        expected["grid"] = 7 * ((codes - shown) ** 2).sum() / 6
+        expected["grid"] = 7 * ((wrapped(codes) - shown) ** 2).sum() / 6
     relative = reduce(codes[PARTNER] - act(codes, steps))[:, :compared]
     absolute = reduce(codes - act(np.tile(origin, (6, 1)), TURN / SIZES * labels))[:, :compared]
     expected |= {

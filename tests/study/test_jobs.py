@@ -10,6 +10,7 @@ from cmcs.data import prepare, write_split
 from cmcs.methods import BUILT_IN
 from cmcs.study.folders import RunFolder
 from cmcs.study.model_jobs import encode_run, train_run
+from cmcs.study.results import read_results
 from cmcs.study.scoring_job import score_run
 
 
@@ -66,6 +67,16 @@ def test_new_weights_take_the_old_scores_with_them(folder_of):
     assert folder.missing_stages() == []
     train_run(folder.plan, folder.run.name)
     assert folder.missing_stages() == ["encode", "metrics"]
+
+
+def test_codes_that_have_run_away_are_a_divergence_and_not_a_failed_job(folder_of, monkeypatch):
+    def readouts(self, images):
+        return {"codes": self.encode(images), "z": 1e20 * self.encode(images)}
+
+    monkeypatch.setattr(BUILT_IN["beta_vae"], "readouts", readouts)
+    folder = finish(folder_of())
+    (result,) = read_results(folder.plan, [folder.run])
+    assert "beyond 1e+12" in result.divergence
 
 
 def test_a_job_refuses_a_method_that_was_revised_after_planning(folder_of, monkeypatch):

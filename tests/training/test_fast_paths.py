@@ -7,8 +7,8 @@ import pytest
 import torch
 from torch import nn
 
+from cmcs.layers import Doubling
 from cmcs.methods import BUILT_IN, Batch
-from cmcs.networks import SubpixelConvTranspose
 from cmcs.training.feed import as_images
 from cmcs.training.graph import checked_replay
 from cmcs.training.recipe import Recipe
@@ -20,10 +20,10 @@ baseline = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "baseli
 EAGER = {"clg_vae", "groupified_vae", "ablation_gl"}
 
 
-@pytest.mark.parametrize("channels", [1, 3])
-def test_the_rewritten_last_layer_is_the_transposed_convolution(channels):
+@pytest.mark.parametrize("channels", [1, 3, 8])
+def test_the_rewritten_layer_is_the_transposed_convolution(channels):
     torch.manual_seed(0)
-    layer = SubpixelConvTranspose(5, channels).double()
+    layer = Doubling(5, channels).double()
     inputs = torch.randn(2, 5, 6, 7, dtype=torch.double, requires_grad=True)
     fast, plain = layer(inputs), nn.ConvTranspose2d.forward(layer, inputs)
     direction, wanted = torch.randn_like(plain), [inputs, layer.weight, layer.bias]
