@@ -1,6 +1,6 @@
 """Time the plain training loop and ours in turn, on the paper's network at batch 64.
 
-Each timing runs in a process of its own, as our loop tunes the allocator of the whole process.
+Each side runs in a process of its own, as our loop tunes the allocator of the whole process.
 """
 
 import argparse
@@ -8,7 +8,6 @@ import json
 import multiprocessing
 import statistics
 import time
-from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
@@ -32,7 +31,7 @@ DATA = {
     "grey": (dsprites.render, (3, 6, 40, 32, 32)),
     "colour": (shapes3d.render, (10, 10, 10, 2, 4, 3)),
 }
-WARM_UP_LAPS = 4
+WARM_UP_LAPS = 2
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ class Case:
 
     def data(self) -> tuple[np.ndarray, np.ndarray, tuple[int, ...]]:
         render, sizes = DATA[self.images]
-        labels = np.random.default_rng(0).integers(sizes, size=(2048, len(sizes)))
+        labels = np.random.default_rng(0).integers(sizes, size=(1024, len(sizes)))
         return render(labels), labels, sizes
 
 
@@ -122,16 +121,13 @@ def flops_and_peak(case: Case) -> tuple[float, float]:
     return counter.get_total_flops(), 2 * side**3 / min(seconds)
 
 
-def in_new_process(function: Callable[[Case], Any], case: Case) -> Any:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, case).result()
-
-
 def measure(case: Case, rounds: int) -> dict[str, Any]:
-    plain, ours = [], []
-    for _ in range(rounds):
-        plain += in_new_process(time_baseline, case)
-        ours += in_new_process(time_ours, case)
+    """Short turns, so that a machine whose speed drifts treats both sides alike."""
+    plain, ours, spawn = [], [], multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, spawn) as theirs, ProcessPoolExecutor(1, spawn) as own:
+        for _ in range(rounds):
+            plain += theirs.submit(time_baseline, case).result()
+            ours += own.submit(time_ours, case).result()
     flops, peak = flops_and_peak(case)
     baseline_ms, ours_ms = statistics.median(plain), statistics.median(ours)
     return {
@@ -154,8 +150,8 @@ def main() -> None:
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--precision", choices=["float32", "bf16"], default="float32")
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
-    parser.add_argument("--rounds", type=int, default=2)
-    parser.add_argument("--laps", type=int, default=30, help="timings a round")
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--laps", type=int, default=8, help="timings a round")
     args = parser.parse_args()
     kinds = [(method, images) for images in DATA for method in baseline.MODELS]
     for method, images in kinds if args.all else kinds[:1]:

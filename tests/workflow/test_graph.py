@@ -32,7 +32,7 @@ def test_the_rule_graph_runs_from_download_to_report(workspace):
 
 def test_only_train_and_encode_ask_for_a_gpu(workspace):
     workspace.configure(extends="smoke", targets=["table6"])
-    jobs = re.findall(r"rule (\w+):\n(.*?)\n\n", workspace.snakemake("-n"), re.S)
+    jobs = re.findall(r"rule (\w+):\n.*?resources: (.*?)\n", workspace.snakemake("-n"), re.S)
     assert {rule for rule, text in jobs if re.search(r"\bgpu=1", text)} == {"train", "encode"}
 
 
