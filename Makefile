@@ -8,7 +8,7 @@ demo: $(INSTALLED)
 	$(BIN)/cmcs run demo --forcerun aggregate --quiet all
 
 test: $(INSTALLED) lint
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -118,7 +118,6 @@ def load_results(study: str | Path) -> "pd.DataFrame":
         dtype=text,
         keep_default_na=False,
         na_values={"value": [""]},
-        float_precision="round_trip",
     )
     if table.pop("format").max() > CSV_FORMAT:
         raise CmcsError(f"{path} is from a later cmcs. Upgrade cmcs.")

@@ -4,8 +4,11 @@ import os
 import re
 
 import numpy as np
+import pytest
 
 import cmcs
+
+pytestmark = pytest.mark.xdist_group("smoke")
 
 DIVERGING = """
 from cmcs.methods import VAE

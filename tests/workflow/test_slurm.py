@@ -11,6 +11,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.xdist_group("slurm")
+
 ROOT = Path(__file__).parents[2]
 SANDBOX = Path(__file__).with_name("slurm_sandbox.sh")
 PROFILE = [

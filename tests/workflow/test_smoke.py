@@ -8,6 +8,8 @@ import pytest
 import cmcs
 from cmcs.methods import BUILT_IN
 
+pytestmark = pytest.mark.xdist_group("smoke")
+
 
 @pytest.fixture
 def study(smoke):
