@@ -143,10 +143,17 @@ def measure(case: Case, rounds: int) -> dict[str, Any]:
     }
 
 
+def print_profile(case: Case) -> None:
+    with torch.profiler.profile() as profile:
+        time_ours(case)
+    print(profile.key_averages().table(sort_by="self_cpu_time_total", row_limit=10))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--all", action="store_true", help="CMCS-GT and colour images too")
     parser.add_argument("--json", action="store_true", help="one JSON object a case")
+    parser.add_argument("--profile", action="store_true", help="where our step's time goes")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--precision", choices=["float32", "bf16"], default="float32")
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
@@ -156,6 +163,9 @@ def main() -> None:
     kinds = [(method, images) for images in DATA for method in baseline.MODELS]
     for method, images in kinds if args.all else kinds[:1]:
         case = Case(method, images, args.device, args.threads, args.laps, args.precision)
+        if args.profile:
+            print_profile(case)
+            continue
         row = measure(case, args.rounds)
         text = (
             "{method:<9}{images:<7} plain {baseline_ms:6.2f} ms, ours {ours_ms:6.2f} ms: "

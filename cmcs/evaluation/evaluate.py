@@ -19,6 +19,7 @@ MEAN_IMAGE_ROWS = 2000
 CIRCLE_ROWS = 1000
 WORST = 10
 FRAMES = 10
+TRAVERSAL_CANDIDATES = 8
 
 
 @dataclass
@@ -71,7 +72,7 @@ def evaluate(
         pool = Pool(dataset.ranks[split.train], model.task.factor_sizes, seed)
         _add_label_accuracy(result, model, pool, split.train.searchsorted(rows))
 
-    shown = np.random.default_rng(0).integers(len(rows))
+    shown = _clearest(dataset.pixels, rows)
     on_circle = sample(np.arange(len(rows)), CIRCLE_ROWS)
     result.pictures = {
         "traversal_image": dataset.pixels[rows[shown]],
@@ -84,6 +85,16 @@ def evaluate(
         _add_held_out_errors(result, reader, dataset.ranks, held_out, seed)
         _add_recombination(result, reader, dataset.ranks, split)
     return result
+
+
+def _clearest(pixels: np.ndarray, rows: np.ndarray) -> int:
+    """The position of a row to traverse, the same for every method.
+
+    Of a few candidates it has the strongest edges, so that no object hides in its background.
+    """
+    candidates = sample(np.arange(len(rows)), TRAVERSAL_CANDIDATES)
+    edges = np.square(np.diff(pixels[rows[candidates]].astype(float), axis=2)).sum((1, 2, 3))
+    return int(candidates[edges.argmax()])
 
 
 def _mean_image_error(reader: Reader, rows: np.ndarray) -> float:
