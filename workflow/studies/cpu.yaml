@@ -32,11 +32,14 @@ tables:
     splits: [r2r]
     methods: [beta_vae, label_regression, cmcs_sp, cmcs_gt]
     rows_by: [step, residual]
+    # The paper adds equation 28 for this task. The literal step is too short to carry a label
+    # difference to the decoder, so that reading takes the paper's other value.
     hyperparameters:
       cmcs_gt:
-        - { gamma: 1, lambda_de: 0 }
+        - { gamma: 1, lambda_de: 1 }
         - { gamma: 1, lambda_de: 0, step: grid, residual: wrapped }
-      cmcs_sp: { gamma: 1, lambda_de: 0 }
+      cmcs_sp: { gamma: 1, lambda_de: 1 }
+      label_regression: { lambda_de: 1 }
   table3:
     datasets: [shapes3d_replica]
     methods: [ablation_gl, ablation_surjective, label_regression, cmcs_gt]
@@ -47,6 +50,10 @@ tables:
     recipe: disentanglement
     metrics: [reconstruction, beta_vae_score, fvm, mig, dci]
     rows_by: [step, residual]
+    hyperparameters:
+      cmcs_gt: { lambda_de: 0 }
+      cmcs_sp: { lambda_de: 0 }
+      label_regression: { lambda_de: 0 }
 
 figures:
   figure9: { datasets: [dsprites_grid] }
