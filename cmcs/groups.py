@@ -22,6 +22,11 @@ def wrap(theta: Tensor) -> Tensor:
     return math.pi - torch.remainder(math.pi - theta, TURN)
 
 
+def once_round(theta: Tensor, frames: int) -> Tensor:
+    """Equal steps round the circle from each angle: (n,) → (n, frames)."""
+    return wrap(theta[:, None] + torch.arange(frames, device=theta.device) * (TURN / frames))
+
+
 def nearest_on_grid(theta: Tensor, points: int) -> Tensor:
     """The nearest entry of equation 3's codebook, −π + 2πk/N for k = 1 … N. No gradient."""
     spacing = TURN / points

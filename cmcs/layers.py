@@ -74,6 +74,13 @@ class Unpatch(nn.Module):
         return _unpatch(blocks, self.side)
 
 
+class SinCos(nn.Module):
+    """Angles (B, n) → their points on the circle (B, 2n)."""
+
+    def forward(self, angles: Tensor) -> Tensor:
+        return torch.cat([angles.sin(), angles.cos()], dim=-1)
+
+
 class FeatureMap(nn.Module):
     """Reshape vectors to feature maps, channels-last, as convolutions run fastest that way."""
 

@@ -7,6 +7,7 @@ from cmcs.methods.base import Batch, Method, ParameterGroup, Task
 from cmcs.methods.beta_tcvae import BetaTCVAE
 from cmcs.methods.clg_vae import ClgVAE
 from cmcs.methods.cmcs_gt import CmcsGT
+from cmcs.methods.cmcs_plus import CmcsPlus
 from cmcs.methods.cmcs_semi import CmcsSemi
 from cmcs.methods.cmcs_sp import CmcsSP
 from cmcs.methods.factor_vae import FactorVAE
@@ -14,6 +15,7 @@ from cmcs.methods.groupified_vae import GroupifiedVAE
 from cmcs.methods.homomorphism_ae import HomomorphismAE
 from cmcs.methods.vae import VAE, BetaVAE
 from cmcs.methods.vae_maga import VaeMaga
+from cmcs.methods.window_vae import WindowVAE
 
 __all__ = ["VAE", "Batch", "Method", "ParameterGroup", "Singles", "Task"]
 
@@ -33,4 +35,6 @@ BUILT_IN: dict[str, type[Method]] = {
     "ablation_add": AblationAdd,
     "ablation_surjective": AblationSurjective,
     "label_regression": LabelRegression,
+    "cmcs_plus": CmcsPlus,
+    "window_vae": WindowVAE,
 }

@@ -23,6 +23,7 @@ class Task:
     factor_sizes: tuple[int, ...]
     train_rows: int
     loss: Literal["bce", "mse"]
+    factor_names: tuple[str, ...] = ()
 
     def error(self, logits: Tensor, images: Tensor) -> Tensor:
         """The reconstruction error of each image, summed over pixels: (B, C, H, W) → (B,)."""

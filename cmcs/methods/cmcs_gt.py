@@ -31,11 +31,7 @@ class Equivariant(Method):
 
     def __init__(self, settings: Any, task: Task) -> None:
         super().__init__(settings, task)
-        if task.latent_dim < len(task.factor_sizes):
-            raise CmcsError(
-                f"each of the {len(task.factor_sizes)} factors needs a dimension of its own, "
-                f"and latent_dim is {task.latent_dim}. Raise the data's latent_dim."
-            )
+        require_a_dimension_for_each_factor(task)
         sizes = torch.tensor(task.factor_sizes, dtype=torch.float32)
         self.register_buffer("unit_steps", self.label_step(sizes), persistent=False)
         self.space = self.build_space(start=-self.unit_steps * (sizes - 1) / 2)
@@ -102,8 +98,7 @@ class Equivariant(Method):
         """Once round the circle from the image's own code, or a turn's length of line around it."""
         if not isinstance(self.space, groups.Circle):
             return code[:, None] + torch.linspace(-torch.pi, torch.pi, frames, device=code.device)
-        steps = torch.arange(frames, device=code.device) * (groups.TURN / frames)
-        return groups.wrap(code[:, None] + steps)
+        return groups.once_round(code, frames)
 
     def _draw(self, codes: Tensor) -> Tensor:
         return self.decoder(self.space.decoder_input(codes))
@@ -129,6 +124,14 @@ class CmcsGT(Equivariant):
     def residual(self, codes: Tensor, expected: Tensor) -> Tensor:
         difference = codes - expected
         return groups.wrap(difference) if self.settings.residual == "wrapped" else difference
+
+
+def require_a_dimension_for_each_factor(task: Task) -> None:
+    if task.latent_dim < len(task.factor_sizes):
+        raise CmcsError(
+            f"each of the {len(task.factor_sizes)} factors needs a dimension of its own, "
+            f"and latent_dim is {task.latent_dim}. Raise the data's latent_dim."
+        )
 
 
 def partner(batch: Tensor) -> Tensor:

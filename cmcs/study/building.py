@@ -15,7 +15,9 @@ def task_of(run: Run, data: DatasetInfo) -> Task:
         bf16=run.recipe.precision == "bf16",
     )
     train_rows = data.splits[run.split].train_rows
-    return Task(networks, run.latent_dim, data.factor_sizes, train_rows, run.loss)
+    return Task(
+        networks, run.latent_dim, data.factor_sizes, train_rows, run.loss, data.factor_names
+    )
 
 
 def build_model(plan: Plan, run: Run) -> Method:

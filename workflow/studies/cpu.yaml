@@ -2,7 +2,8 @@
 # network, and one setting a method. It takes hours on two cores; `cmcs plan cpu` says how many.
 study: cpu
 targets:
-  [table1, table2, table3, sprites, consistency, enriched, figure4, figure9, figure14, figure15, circles]
+  [table1, table2, table3, control, sprites, consistency, enriched, plus, plus_replica,
+   figure4, figure9, figure14, figure15, circles, plus_circles, plus_traversal]
 datasets: [shapes3d_replica]
 seeds: [1, 2, 3]
 
@@ -30,7 +31,7 @@ tables:
   table1:
     datasets: [dsprites_grid]
     splits: [r2r]
-    methods: [beta_vae, label_regression, cmcs_sp, cmcs_gt]
+    methods: [beta_vae, cmcs_sp, cmcs_gt, window_vae, cmcs_plus]
     rows_by: [step, residual]
     # The paper adds equation 28 for this task. The literal step is too short to carry a label
     # difference to the decoder, so that reading takes the paper's other value.
@@ -39,25 +40,50 @@ tables:
         - { gamma: 1, lambda_de: 1 }
         - { gamma: 1, lambda_de: 0, step: grid, residual: wrapped }
       cmcs_sp: { gamma: 1, lambda_de: 1 }
-      label_regression: { lambda_de: 1 }
   table3:
     datasets: [shapes3d_replica]
     methods: [ablation_gl, ablation_surjective, label_regression, cmcs_gt]
+  control:
+    like: table1
+    metrics: &both_tasks [reconstruction, reconstruction_pivot, mig, dci]
+    hyperparameters:
+      cmcs_gt: &default_reading { lambda_de: 1, step: factor, residual: lifted }
+      label_regression: { lambda_de: 1 }
   sprites:
     title: Disentanglement on real dSprites images
     like: table1
     splits: [full]
     recipe: disentanglement
-    metrics: [reconstruction, beta_vae_score, fvm, mig, dci]
+    methods: [beta_vae, label_regression, cmcs_sp, cmcs_gt, window_vae, cmcs_plus]
+    metrics: &with_error [reconstruction, beta_vae_score, fvm, mig, dci]
     rows_by: [step, residual]
     hyperparameters:
       cmcs_gt: { lambda_de: 0 }
       cmcs_sp: { lambda_de: 0 }
-      label_regression: { lambda_de: 0 }
+  plus:
+    title: CMCS+, and what each of its parts adds
+    like: table1
+    metrics: *both_tasks
+    rows_by: [step, position, alpha, from_labels, decoder_input, spare]
+    hyperparameters:
+      cmcs_plus:
+        - {}
+        - { position: none }
+        - { alpha: 1000, gamma: 1 }
+        - { from_labels: 0 }
+        - { decoder_input: angle }
+        - { spare: free }
+  plus_replica:
+    title: CMCS+ where no factor is a position
+    methods: [cmcs_gt, cmcs_plus]
+    metrics: *with_error
 
 figures:
-  figure9: { datasets: [dsprites_grid] }
+  figure4: { hyperparameters: { cmcs_gt: *default_reading } }
+  figure9: { datasets: [dsprites_grid], hyperparameters: { cmcs_gt: *default_reading } }
   figure14: { datasets: [shapes3d_replica] }
   figure15: { datasets: [shapes3d_replica] }
+  plus_circles: { kind: circles, like: figure4, methods: [cmcs_gt, cmcs_plus] }
+  plus_traversal: { kind: traversal, like: plus_circles }
 
 evaluation: { rows: 100000 }

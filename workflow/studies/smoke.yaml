@@ -54,6 +54,10 @@ tables:
     datasets: [shapes3d_replica]
     hyperparameters:
       cmcs_semi: { label_ratio: [0.1, 0.5] }
+  plus:
+    datasets: [dsprites_replica]
+    splits: [r2r]
+    methods: [window_vae, cmcs_plus]
 
 figures:
   figure5: *shapes
