@@ -37,7 +37,11 @@ def make_run():
     sizes = (2, 3, 4)
     ranks = np.indices(sizes).reshape(3, -1).T
     # So that every term is at work within a few steps.
-    eager = {"groupified_vae": {"warm_up": 2, "active_kl": 0}, "cmcs_gt": {"lambda_de": 1}}
+    eager = {
+        "groupified_vae": {"warm_up": 2, "active_kl": 0},
+        "cmcs_gt": {"lambda_de": 1},
+        "cmcs_plus": {"position": "b, c"},
+    }
 
     def make(
         method,
@@ -54,7 +58,7 @@ def make_run():
         shape = (side, side, channels)
         pixels = np.random.default_rng(0).integers(256, size=(24, *shape), dtype=np.uint8)
         loss = "bce" if channels == 1 else "mse"
-        task = Task(Architecture(network, shape, bf16=bf16), 10, sizes, 24, loss)
+        task = Task(Architecture(network, shape, bf16=bf16), 10, sizes, 24, loss, ("a", "b", "c"))
         settings = settings or eager.get(method, {})
         method = BUILT_IN.get(method, method)
         torch.manual_seed(seed)

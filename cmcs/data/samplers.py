@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from cmcs.data.factors import UNLABELLED
+
 if TYPE_CHECKING:
     from cmcs.data import DatasetInfo
 
-HIDDEN = -1
+HIDDEN = UNLABELLED
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ SCORE_MARGIN, ERROR_MARGIN, FALL_MARGIN = 0.05, 0.10, 0.05
 
 @dataclass(frozen=True)
 class Claim:
-    """Its runs are those of the first of `tables` in the study, and it needs every contest."""
+    """It needs every contest. On each data set, its runs are those of the first of `tables`."""
 
     key: str
     statement: str

@@ -136,9 +136,10 @@ class Scoreboard:
 
 
 def row_heading(group: Group) -> Entry:
+    """Where rows differ in several settings, each names only those that are not the default."""
     named = group.variants[0].named_settings
     shared = {key: value for key, value in named.items() if key not in group.searched}
-    settings = setting_text(group.fixed | shared)
+    settings = setting_text((group.fixed if len(group.fixed) == 1 else {}) | shared)
     return Entry(group.title, [settings] if settings else [])
 
 

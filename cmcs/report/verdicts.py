@@ -57,20 +57,29 @@ def judge(plan: Plan) -> list[Finding]:
 
     findings = []
     for claim in CLAIMS:
-        table = next((name for name in claim.tables if name in plan.tables), None)
-        scopes = groups(table, *claim.rows_by) if table else {}
+        tables = _tables_of(claim, plan)
+        scopes: dict[Scope, list[Group]] = {}
+        for table in tables:
+            for scope, inside in groups(table, *claim.rows_by).items():
+                scopes.setdefault(scope, inside)
         found = [
             _finding(plan, claim, scope, inside)
             for scope, inside in scopes.items()
             if claim.split in (None, scope.split)
         ]
         lack = (
-            f"{table} has no split {claim.split}"
-            if table
+            f"{tables[0]} has no split {claim.split}"
+            if tables
             else f"the study has no {claim.tables[0]}"
         )
         findings += found or [Finding(claim, remarks=[lack])]
     return findings
+
+
+def _tables_of(claim: Claim, plan: Plan) -> list[str]:
+    """The claim's own tables, and then those that ask to be judged like one of them."""
+    own = [name for name in claim.tables if name in plan.tables]
+    return own + [name for name, each in plan.tables.items() if {*each.claims_of} & {*claim.tables}]
 
 
 def _finding(plan: Plan, claim: Claim, scope: Scope, groups: list[Group]) -> Finding:

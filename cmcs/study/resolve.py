@@ -67,6 +67,11 @@ def _check_references(config: Config, selections: Selections, lineup: Lineup) ->
             entry = lineup.find(method, f"{path}.{method}")
             if path == "hyperparameters":
                 entry.variants([[(f"{path}.{method}", grid) for grid in grids]])
+    for name, table in config.tables.items():
+        for other in table.claims_of:
+            if other not in config.tables:
+                problem = unknown("table", other, config.tables)
+                raise CmcsError(f"tables.{name}.claims_of: {problem}")
     known_data = [*CATALOGUE, *config.data]
     for name, recipe in config.recipes.items():
         for dataset in recipe.steps if isinstance(recipe.steps, dict) else []:

@@ -57,6 +57,7 @@ class Table(Selection):
     layout: Literal["scores", "generalisation"] = "scores"
     metrics: Names = HEADLINE_METRICS
     rows_by: list[str] = []
+    claims_of: Annotated[list[str], BeforeValidator(_listed)] = []
 
 
 class Figure(Selection):

@@ -39,6 +39,16 @@ def test_a_loaded_run_is_the_saved_model(saved, tmp_path, method):
     assert run.traverse(IMAGES[0], frames=4).shape == (codes.shape[1], 4, 16, 16, 1)
 
 
+def test_weights_whose_task_has_no_factor_names_still_open(saved, tmp_path):
+    """As the first release stored them."""
+    saved("cmcs_gt")
+    codes = cmcs.load_run(tmp_path).encode(IMAGES)
+    weights, record = read_arrays(tmp_path / "weights.npz", version=1)
+    del record["task"]["factor_names"]
+    write_arrays(tmp_path / "weights.npz", weights, record, version=1)
+    np.testing.assert_array_equal(cmcs.load_run(tmp_path).encode(IMAGES), codes)
+
+
 def test_the_action_moves_one_dimension_by_its_share_of_a_turn(saved, tmp_path):
     saved("cmcs_gt")
     run = cmcs.load_run(tmp_path)

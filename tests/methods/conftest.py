@@ -17,10 +17,11 @@ def build():
     their weights are enlarged.
     """
 
-    def make(method, sizes=(3, 4, 5), latent_dim=4, loss="mse", **settings):
+    def make(method, sizes=(3, 4, 5), latent_dim=4, loss="mse", names=(), **settings):
         method = BUILT_IN.get(method, method)
         torch.manual_seed(0)
-        task = Task(Architecture("small", (16, 16, 1)), latent_dim, sizes, 60, loss)
+        networks = Architecture("small", (16, 16, 1), sparse_images=loss == "bce")
+        task = Task(networks, latent_dim, sizes, 60, loss, names)
         model = method(validate(method.Settings, settings), task).double()
         with torch.no_grad():
             for name, parameter in model.named_parameters():

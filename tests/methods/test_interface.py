@@ -57,6 +57,8 @@ TRAINS = {
     "ablation_add": LINE,
     "ablation_surjective": CIRCLE,
     "label_regression": LINE,
+    "cmcs_plus": {"reconstruction": BOTH, "canonical": ENCODER},
+    "window_vae": VAE,
 }
 EVERY_TERM_ON = {
     "lambda_de": 1,

@@ -118,3 +118,19 @@ def test_an_unfinished_baseline_withholds_support_and_marks_its_claims(study):
     headings = {finding.claim.key: finding.heading for finding in judge(plan)}
     assert headings["disentangles"] == "dSprites: inconclusive (incomplete)"
     assert headings["r2e"] == "dSprites R2E: supported"
+
+
+def test_a_table_can_ask_for_anothers_claims(study):
+    def findings(**keys):
+        extra = {"like": "table2", "datasets": ["dsprites", "shapes3d"], **keys}
+        outcome = changed(lambda run: run.dataset == "shapes3d", mig=0.5)
+        plan = study(outcome, targets=["table2", "extra"], tables={"extra": extra})
+        return [each.heading for each in judge(plan) if each.claim.key == "disentangles"]
+
+    assert findings() == ["dSprites: supported"]
+    assert findings(claims_of="table2") == ["dSprites: supported", "3D Shapes: inconclusive"]
+
+
+def test_a_comparison_names_the_setting_that_it_chose(study):
+    finding = next(f for f in judge(study(as_claimed, **PAPER)) if f.claim.key == "disentangles")
+    assert {check.subject for check in finding.checks} == {"CMCS-GT (α=1000)", "CMCS-SP (α=1000)"}

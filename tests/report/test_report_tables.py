@@ -123,6 +123,12 @@ def test_rows_by_splits_only_the_methods_that_have_the_setting(study, written):
     assert list(rows) == [("ada_gvae", ""), *semi]
 
 
+def test_rows_that_differ_in_several_settings_name_only_their_departures(study):
+    text = write_table(study(lambda run: {}, targets=["readings"]), "readings")
+    assert "spare=pinned" in text
+    assert "spare=free" not in text
+
+
 def test_a_wide_table_fits_a_terminal(study):
     plan = study(lambda run: {}, targets=["enriched"], methods=["cmcs_sp"])
     text = write_table(plan, "enriched")

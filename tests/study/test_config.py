@@ -38,6 +38,7 @@ MISTAKES = {
     ),
     "tables: {table2: {metrics: [mgi]}}": "tables.table2.metrics: unknown metric 'mgi'",
     "tables: {table2: {rows_by: [alpha, alfa]}}": "tables.table2.rows_by: unknown setting 'alfa'",
+    "tables: {table2: {claims_of: tabel3}}": "tables.table2.claims_of: unknown table 'tabel3'",
     "tables: {table2: {splits: [r2x]}}": "table2.splits: for shapes3d_replica, unknown split",
     "tables: {table2: {like: table3}}": "tables.table3.like: this leads back to table2",
     "tables: {train: {like: table2}}": "tables.train: the name 'train' is taken",
@@ -129,6 +130,6 @@ def test_a_short_wall_time_allows_a_long_run_enough_further_jobs(plan_of):
     assert Sizes(plan_of(**long_run, slurm={"max_minutes": 30})).continuations() == 6
 
 
-@pytest.mark.parametrize(("study", "runs"), [("demo", 4), ("cpu", 63)])
+@pytest.mark.parametrize(("study", "runs"), [("demo", 4), ("cpu", 93)])
 def test_the_shipped_studies_resolve(study, runs):
     assert len(resolve(load_config(read_yaml(study_file(study)))).runs) == runs

@@ -83,4 +83,6 @@ def test_stored_runs_keep_their_names(plan_of):
 def test_no_default_changes_unnoticed():
     """Defaults are not hashed, so changing one needs a new `revision` of each method it affects."""
     defaults = {name: each.Settings().model_dump() for name, each in BUILT_IN.items()}
+    beyond_the_paper = {name: defaults.pop(name) for name in ("cmcs_plus", "window_vae")}
     assert digest([defaults, Recipe().model_dump()]) == "85d51ea8ad"
+    assert digest(beyond_the_paper) == "01474339d8"

@@ -18,7 +18,7 @@ def study(smoke):
 
 def test_every_table_and_figure_and_the_report_are_built(study):
     tables = [f"table{number}" for number in (1, 2, 3, 5, 6, 7)]
-    tables += ["readings", "control", "consistency", "enriched"]
+    tables += ["readings", "control", "consistency", "enriched", "plus"]
     figures = [f"figure{number}" for number in range(4, 18)] + ["circles"]
     expected = [f"tables/{name}.{suffix}" for name in tables for suffix in ("csv", "md", "tex")]
     expected += [f"figures/{name}.{suffix}" for name in figures for suffix in ("png", "pdf")]
@@ -49,7 +49,7 @@ def test_every_run_of_every_method_is_scored(study):
     assert (results[results.value.isna()].note != "").all()
     assert set(results[results.metric == "label_accuracy"].method) == {"cmcs_sp", "cmcs_semi"}
     from_pivot = results[results.metric == "reconstruction_pivot"].dropna(subset="value")
-    assert set(from_pivot.method) == {"cmcs_sp", "cmcs_gt"}
+    assert set(from_pivot.method) == {"cmcs_sp", "cmcs_gt", "cmcs_plus"}
 
 
 def test_every_loss_term_is_at_work_at_some_step(study):

@@ -57,6 +57,7 @@ tables:
     methods: [beta_vae, label_regression, cmcs_sp, cmcs_gt, window_vae, cmcs_plus]
     metrics: &with_error [reconstruction, beta_vae_score, fvm, mig, dci]
     rows_by: [step, residual]
+    claims_of: [table2, table3]
     hyperparameters:
       cmcs_gt: { lambda_de: 0 }
       cmcs_sp: { lambda_de: 0 }
