@@ -68,6 +68,8 @@ class Method(nn.Module, ABC):
 
     title: ClassVar[str] = ""
     labels_seen: ClassVar[str] = "none"
+    # What else a reader must know to compare it with the others; it completes "TITLE …".
+    caveat: ClassVar[str] = ""
     # Raise it whenever the same settings would train to different weights.
     revision: ClassVar[int] = 1
     # Settings that name a variant even when they are at their default.

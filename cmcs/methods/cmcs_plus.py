@@ -1,4 +1,4 @@
-"""CMCS+, our own method. Its settings can undo each of its departures from CMCS-GT."""
+"""CMCS+, our own method: CMCS-GT's code, learned another way. Each part has a setting."""
 
 from typing import Annotated, Any, Literal
 
@@ -30,9 +30,14 @@ class CmcsPlus(Method):
 
     title = "CMCS+"
     labels_seen = "all"
+    caveat = (
+        "is told which factors are positions, if any, and then uses window networks with "
+        "translation built in (unless position=none)"
+    )
     codes_are_angles = True
     static = True
     unit_steps: Tensor
+    periodic: Tensor
 
     def __init__(self, settings: Any, task: Task) -> None:
         super().__init__(settings, task)
@@ -40,13 +45,16 @@ class CmcsPlus(Method):
         sizes = torch.tensor(task.factor_sizes, dtype=torch.float32)
         self.register_buffer("unit_steps", groups.TURN / sizes, persistent=False)
         self.dimensions = len(sizes) if settings.spare == "none" else task.latent_dim
-        self.encoder, self.decoder = self._networks()
+        axes = position_axes(settings.position, task)
+        self.encoder, self.decoder = self._networks(axes)
+        periodic = torch.full([self.dimensions], settings.decoder_input == "sin_cos")
+        periodic[[axis.dimension for axis in axes]] = False
+        self.register_buffer("periodic", periodic, persistent=False)
 
-    def _networks(self) -> tuple[nn.Module, nn.Module]:
+    def _networks(self, axes: list[Axis]) -> tuple[nn.Module, nn.Module]:
         networks, dimensions = self.task.networks, self.dimensions
         on_circle = self.settings.decoder_input == "sin_cos"
         embedding, copies = (SinCos(), 2) if on_circle else (nn.Identity(), 1)
-        axes = position_axes(self.settings.position, self.task)
         if not axes:
             encoder = networks.encoder(dimensions)
             return encoder, nn.Sequential(embedding, networks.decoder(copies * dimensions))
@@ -58,7 +66,9 @@ class CmcsPlus(Method):
         return Singles(labels=True)
 
     def encode(self, images: Tensor) -> Tensor:
-        return groups.wrap(self.encoder(images))
+        """Only what the decoder reads on the circle is wrapped: a position would change sides."""
+        angles = self.encoder(images)
+        return torch.where(self.periodic, groups.wrap(angles), angles)
 
     def decode(self, codes: Tensor) -> Tensor:
         return self.decoder(codes)

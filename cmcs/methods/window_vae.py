@@ -18,6 +18,7 @@ class WindowVAE(BetaVAE):
         window: WindowShare = 0.5
 
     title = "Window β-VAE"
+    caveat = "uses window networks with translation built in"
 
     def build_networks(self) -> tuple[nn.Module, nn.Module]:
         dimensions = self.task.latent_dim

@@ -14,12 +14,10 @@ Contest = Callable[[list[Group]], Iterator[Check]]
 
 
 def series(group: Group, chosen_on: str, read: Callable[[Result], float | None]) -> Series:
-    chosen = group.best(chosen_on)
-    ended = chosen.results.values()
+    ended = group.best(chosen_on).results.values()
     found = (read(result) for result in ended if not result.divergence)
     values = [value for value in found if value is not None]
-    lost = len(ended) - len(values)
-    return Series(group.name(chosen), values, lost=lost, settings=len(group.variants))
+    return Series(group.name, values, lost=len(ended) - len(values), settings=len(group.variants))
 
 
 def scores(group: Group, metric: str, chosen_on: str | None = None) -> Series:

@@ -89,12 +89,14 @@ def facts(plan: Plan, runs: list[Run]) -> str:
     recipes = [run.recipe for run in runs]
     precisions = listed(recipe.precision for recipe in recipes)
     rows = plan.config.evaluation.rows
+    methods = [plan.methods[name] for name in dict.fromkeys(run.method for run in runs)]
     return (
         f"Study: {plan.config.study}. "
         f"Data: {listed((data(run.dataset) for run in runs), '; ')}. "
         f"Training: {listed((recipe.network for recipe in recipes), ' and ')} network, "
         f"{_steps(runs)}, {seed_list(run.seed for run in runs)}"
         + ("" if precisions == "float32" else f", {precisions} precision")
+        + "".join(f". {method.title} {method.caveat}" for method in methods if method.caveat)
         + f". Metrics: {plan.config.metrics.describe()}"
         + (f"; at most {rows:,} rows encoded." if rows else ".")
     )

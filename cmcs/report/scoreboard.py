@@ -58,6 +58,7 @@ class Scoreboard:
             "protocol": plan.config.metrics.describe(),
             "encoded_rows": plan.config.evaluation.rows,
             "departures": listed(departures(plan, run)),
+            "method_caveat": plan.methods[run.method].caveat,
         }
 
     def document(self) -> Document:

@@ -72,6 +72,10 @@ class Group:
     variants: list[Variant]
 
     @property
+    def name(self) -> str:
+        return f"{self.title} ({setting_text(self.fixed)})" if self.fixed else self.title
+
+    @property
     def seeds(self) -> list[int]:
         return [run.seed for run in self.variants[0].runs]
 
@@ -84,11 +88,6 @@ class Group:
         """The settings whose values differ between the variants."""
         first = self.variants[0].settings
         return [key for key in first if any(v.settings[key] != first[key] for v in self.variants)]
-
-    def name(self, chosen: Variant) -> str:
-        """The method, with the settings that tell `chosen` from its other runs in the table."""
-        settings = self.fixed | {key: chosen.settings[key] for key in self.searched}
-        return f"{self.title} ({setting_text(settings)})" if settings else self.title
 
     def has(self, metric: str) -> bool:
         return any(variant.values(metric) for variant in self.variants)

@@ -1,6 +1,6 @@
 """Judge each claim on a study's results, for each data set and split."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -14,9 +14,11 @@ from cmcs.report.experiment import (
     facts,
     incomplete_warning,
 )
-from cmcs.report.selection import Group, Scope, groups_of
+from cmcs.report.selection import Group, Scope, grouped, groups_of
 from cmcs.report.wording import listed, number
 from cmcs.study.plan import Plan
+
+READINGS = ("step", "residual", "spare")
 
 METHOD = (
     "A difference is between the means of two chosen settings, with scores × 100. Each mean has a "
@@ -53,7 +55,11 @@ class Finding:
 def judge(plan: Plan) -> list[Finding]:
     @cache
     def groups(table: str, *rows_by: str) -> dict[Scope, list[Group]]:
-        return groups_of(plan, table, rows_by)
+        readings = [key for key in plan.tables[table].rows_by if key in READINGS]
+        return {
+            scope: [_first_reading(group, readings) for group in inside]
+            for scope, inside in groups_of(plan, table, rows_by).items()
+        }
 
     findings = []
     for claim in CLAIMS:
@@ -74,6 +80,12 @@ def judge(plan: Plan) -> list[Finding]:
         )
         findings += found or [Finding(claim, remarks=[lack])]
     return findings
+
+
+def _first_reading(group: Group, keys: list[str]) -> Group:
+    """Readings that have rows of their own are no search, or each claim would pick another."""
+    by_reading = grouped(group.variants, lambda each: tuple(map(each.settings.get, keys)))
+    return replace(group, variants=next(iter(by_reading.values())))
 
 
 def _tables_of(claim: Claim, plan: Plan) -> list[str]:

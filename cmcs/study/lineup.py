@@ -38,6 +38,7 @@ class Entry:
             title=title or self.name,
             labels_seen=self.method.labels_seen,
             codes_are_angles=self.method.codes_are_angles,
+            caveat=self.method.caveat,
             source=self.source,
         )
 

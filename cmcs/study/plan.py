@@ -39,6 +39,7 @@ class MethodInfo(Settings):
     title: str
     labels_seen: str
     codes_are_angles: bool
+    caveat: str = ""
     source: OwnSource | None = None
 
 

@@ -56,7 +56,9 @@ def resolve(config: Config) -> Plan:
 
 def _check_references(config: Config, selections: Selections, lineup: Lineup) -> None:
     """Names that no selected run would ever look up, so that a slip in one would pass unseen."""
-    for method in config.methods or []:
+    if config.methods and not selections.expanded(config.methods):
+        raise CmcsError("methods: `own` stands for own_methods, and there is none. Declare one.")
+    for method in selections.expanded(config.methods or []):
         lineup.find(method, "methods")
     layers = {"hyperparameters": config.hyperparameters} | {
         f"{selections.path(name)}.hyperparameters": target.hyperparameters or {}
@@ -67,11 +69,6 @@ def _check_references(config: Config, selections: Selections, lineup: Lineup) ->
             entry = lineup.find(method, f"{path}.{method}")
             if path == "hyperparameters":
                 entry.variants([[(f"{path}.{method}", grid) for grid in grids]])
-    for name, table in config.tables.items():
-        for other in table.claims_of:
-            if other not in config.tables:
-                problem = unknown("table", other, config.tables)
-                raise CmcsError(f"tables.{name}.claims_of: {problem}")
     known_data = [*CATALOGUE, *config.data]
     for name, recipe in config.recipes.items():
         for dataset in recipe.steps if isinstance(recipe.steps, dict) else []:
@@ -90,6 +87,7 @@ def _check_references(config: Config, selections: Selections, lineup: Lineup) ->
 def _targets(config: Config, selections: Selections, lineup: Lineup) -> dict[str, Table | Figure]:
     """The filled selections. `methods` narrows each, and a target left with none drops out."""
     targets: dict[str, Table | Figure] = {}
+    only = selections.expanded(config.methods or [])
     for name in selections.names():
         target: Table | Figure
         if name in config.tables:
@@ -100,12 +98,12 @@ def _targets(config: Config, selections: Selections, lineup: Lineup) -> dict[str
             lineup.find(each, selections.origin(name, "methods")) for each in target.methods or []
         ]
         _check_display(selections.path(name), target, lineup)
-        if kept := [each.name for each in entries if each.name in (config.methods or [each.name])]:
+        if kept := [each.name for each in entries if each.name in only or not config.methods]:
             targets[name] = target.model_copy(update={"methods": kept})
         elif config.targets:
             raise CmcsError(f"targets: {name} shows none of the study's `methods`. Leave it out.")
     shown = {method for target in targets.values() for method in target.methods or []}
-    for method in config.methods or config.own_methods:
+    for method in only if config.methods else config.own_methods:
         if method not in shown:
             key = "methods" if config.methods else "own_methods"
             raise CmcsError(
@@ -124,6 +122,8 @@ def _check_display(where: str, target: Table | Figure, lineup: Lineup) -> None:
         return
     if target.layout == "generalisation" and "full" in (target.splits or []):
         raise CmcsError(f"{where}.splits: this table shows held-out error, and `full` has none.")
+    if "table1" in target.claims_of and "full" in (target.splits or []):
+        raise CmcsError(f"{where}.claims_of: table1's claims need held-out rows; `full` has none.")
     for metric in target.metrics:
         if metric not in MEASURES:
             raise CmcsError(f"{where}.metrics: {unknown('metric', metric, MEASURES)}")

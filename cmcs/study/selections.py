@@ -77,14 +77,15 @@ class Selections:
         if values["recipe"] not in config.recipes:
             problem = unknown("recipe", values["recipe"], config.recipes)
             raise CmcsError(f"{self.origin(name, 'recipe')}: {problem}")
-        listed = [
-            method
-            for entry in values["methods"]
-            for method in (config.own_methods if entry == OWN else [entry])
-        ]
-        values["methods"] = list(dict.fromkeys(listed))
+        values["methods"] = self.expanded(values["methods"])
         values["seeds"] = values["seeds"][: values["max_seeds"]]
         return target.model_copy(update=values)
+
+    def expanded(self, methods: list[str]) -> list[str]:
+        """Each method once, with the user's own in place of the word `own`."""
+        own = self.config.own_methods
+        listed = [method for entry in methods for method in (own if entry == OWN else [entry])]
+        return list(dict.fromkeys(listed))
 
     def _lineage(self, name: str) -> list[tuple[str, Selection]]:
         """The target, then the one that it is `like`, and so on."""

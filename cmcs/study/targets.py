@@ -34,6 +34,8 @@ Seeds = Annotated[
 # A method's settings, each a value or a list of values to try; or several such grids.
 Grids = Annotated[list[dict[str, Any]], BeforeValidator(_listed), Field(min_length=1)]
 
+PaperTable = Literal["table1", "table2", "table3", "table5", "table6", "table7"]
+
 HEADLINE_METRICS = ["beta_vae_score", "fvm", "mig", "dci"]
 
 
@@ -57,7 +59,7 @@ class Table(Selection):
     layout: Literal["scores", "generalisation"] = "scores"
     metrics: Names = HEADLINE_METRICS
     rows_by: list[str] = []
-    claims_of: Annotated[list[str], BeforeValidator(_listed)] = []
+    claims_of: Annotated[list[PaperTable], BeforeValidator(_listed)] = []
 
 
 class Figure(Selection):

@@ -58,10 +58,16 @@ def test_the_action_takes_one_labels_code_to_anothers_and_closes_the_cycle(build
     assert terms(model, batch)["canonical"] == pytest.approx(0, abs=1e-3)
 
 
-@pytest.mark.parametrize(("decoder_input", "same"), [("sin_cos", True), ("angle", False)])
-def test_a_whole_turn_draws_the_same_image(build, run, decoder_input, same):
-    model, code = build("cmcs_plus", decoder_input=decoder_input), np.array([[0.3, -1.0, 2.0]])
-    assert np.allclose(run(model.decode, code), run(model.decode, code + 2 * np.pi)) == same
+@pytest.mark.parametrize(
+    ("settings", "wrapped"),
+    [({}, [1, 1, 1]), ({"position": "pos_x, pos_y"}, [1, 0, 0]), ({"decoder_input": "angle"}, 0)],
+)
+def test_a_code_past_half_a_turn_draws_what_it_drew_in_training(build, run, settings, wrapped):
+    model, angles = build("cmcs_plus", names=NAMES, **settings), np.array([[3.2, 3.3, 3.4]])
+    model.encoder.forward = lambda images: torch.tensor(angles)
+    codes = run(model.encode, np.zeros((1, 1, 16, 16)))
+    np.testing.assert_allclose(codes, angles - 2 * np.pi * np.array(wrapped))
+    np.testing.assert_allclose(run(model.decode, codes), run(model.decoder, angles))
 
 
 @pytest.mark.parametrize(

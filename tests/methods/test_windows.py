@@ -83,7 +83,8 @@ def test_the_window_vae_has_the_networks_of_cmcs_plus(build):
     assert different == {"encoder.layers.1.weight": (8, 256), "encoder.layers.1.bias": (8,)}
 
 
-def test_bfloat16_leaves_positions_and_logits_in_float32(make_run):
-    model, _ = make_run("cmcs_plus", bf16=True)
-    codes = model.encoder(torch.tensor(blob(), dtype=torch.float32))
-    assert codes.dtype == model.decoder(codes).dtype == torch.float32
+def test_bfloat16_rounds_the_hidden_layers_and_not_the_position(make_run):
+    exact, rounded = (make_run("cmcs_plus", bf16=bf16)[0].encoder for bf16 in (False, True))
+    images = torch.tensor(np.concatenate([blob(), blob(right=3)]), dtype=torch.float32)
+    assert not exact(images).equal(rounded(images))
+    assert rounded(images).diff(dim=0)[0, 1].item() == pytest.approx(6 * np.pi / 16, abs=1e-4)

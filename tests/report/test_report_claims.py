@@ -131,6 +131,11 @@ def test_a_table_can_ask_for_anothers_claims(study):
     assert findings(claims_of="table2") == ["dSprites: supported", "3D Shapes: inconclusive"]
 
 
-def test_a_comparison_names_the_setting_that_it_chose(study):
-    finding = next(f for f in judge(study(as_claimed, **PAPER)) if f.claim.key == "disentangles")
-    assert {check.subject for check in finding.checks} == {"CMCS-GT (α=1000)", "CMCS-SP (α=1000)"}
+@pytest.mark.parametrize(("rows_by", "verdict"), [([], "supported"), (["step"], "contradicted")])
+def test_a_reading_with_a_row_of_its_own_does_not_rescue_the_first(study, rows_by, verdict):
+    table = {"rows_by": rows_by, "hyperparameters": {"cmcs_gt": {"step": ["factor", "grid"]}}}
+    outcome = changed(
+        lambda run: run.settings.get("step") == "factor" and run.method == "cmcs_gt", mig=0.1
+    )
+    plan = study(outcome, targets=["table2"], tables={"table2": table})
+    assert verdicts(plan)["disentangles"] == {verdict}

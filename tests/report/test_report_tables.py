@@ -129,6 +129,14 @@ def test_rows_that_differ_in_several_settings_name_only_their_departures(study):
     assert "spare=free" not in text
 
 
+def test_a_table_says_which_methods_have_other_networks(study, written):
+    table = {"methods": ["beta_vae", "window_vae"]}
+    plan = study(lambda run: {}, targets=["table2"], tables={"table2": table})
+    assert "Window β-VAE uses window networks" in " ".join(write_table(plan, "table2").split())
+    noted = {row["method"] for row in written(plan, "table2.csv") if row["method_caveat"]}
+    assert noted == {"window_vae"}
+
+
 def test_a_wide_table_fits_a_terminal(study):
     plan = study(lambda run: {}, targets=["enriched"], methods=["cmcs_sp"])
     text = write_table(plan, "enriched")

@@ -10,7 +10,7 @@ from cmcs.study.config import load_config, read_yaml
 from cmcs.study.plan import Plan
 from cmcs.study.resolve import resolve
 from cmcs.study.resources import Sizes
-from cmcs.study.shipped import study_file
+from cmcs.study.shipped import ROOT, study_file
 
 MISTAKES = {
     "sedes: [1]": "sedes: unknown key 'sedes'. Did you mean 'seeds'?",
@@ -22,6 +22,7 @@ MISTAKES = {
     "targets: [tabel2]": "targets: unknown table or figure 'tabel2'. Did you mean 'table2'?",
     "methods: [betavae]": "methods: unknown method 'betavae'. Did you mean 'beta_vae'?",
     "methods: [beta_vae, vae_maga]": "methods: no table or figure of the study shows vae_maga",
+    "methods: [own]": "methods: `own` stands for own_methods, and there is none",
     "datasets: [dsprite]": "datasets: unknown data set 'dsprite'. Did you mean 'dsprites'?",
     "compute: {device: gpu}": "compute.device: unknown value 'gpu'.",
     "slurm: {account: 'a; rm'}": "slurm.account: string should match",
@@ -38,7 +39,8 @@ MISTAKES = {
     ),
     "tables: {table2: {metrics: [mgi]}}": "tables.table2.metrics: unknown metric 'mgi'",
     "tables: {table2: {rows_by: [alpha, alfa]}}": "tables.table2.rows_by: unknown setting 'alfa'",
-    "tables: {table2: {claims_of: tabel3}}": "tables.table2.claims_of: unknown table 'tabel3'",
+    "tables: {table2: {claims_of: tabel3}}": "unknown value 'tabel3'. Did you mean 'table3'?",
+    "tables: {table2: {claims_of: table1}}": "table2.claims_of: table1's claims need held-out rows",
     "tables: {table2: {splits: [r2x]}}": "table2.splits: for shapes3d_replica, unknown split",
     "tables: {table2: {like: table3}}": "tables.table3.like: this leads back to table2",
     "tables: {train: {like: table2}}": "tables.train: the name 'train' is taken",
@@ -133,3 +135,10 @@ def test_a_short_wall_time_allows_a_long_run_enough_further_jobs(plan_of):
 @pytest.mark.parametrize(("study", "runs"), [("demo", 4), ("cpu", 93)])
 def test_the_shipped_studies_resolve(study, runs):
     assert len(resolve(load_config(read_yaml(study_file(study)))).runs) == runs
+
+
+@pytest.mark.parametrize("study", ["demo", "cpu"])
+def test_an_own_method_joins_the_first_two_tables_of_a_shipped_study(study):
+    own = {"mine": f"{ROOT}/docs/examples/my_method.py:MyMethod"}
+    plan = resolve(load_config({"extends": study, "own_methods": own}))
+    assert all("mine" in plan.tables[name].methods for name in ("table1", "table2"))

@@ -31,7 +31,7 @@ tables:
   table1:
     datasets: [dsprites_grid]
     splits: [r2r]
-    methods: [beta_vae, cmcs_sp, cmcs_gt, window_vae, cmcs_plus]
+    methods: [beta_vae, cmcs_sp, cmcs_gt, window_vae, cmcs_plus, own]
     rows_by: [step, residual]
     # The paper adds equation 28 for this task. The literal step is too short to carry a label
     # difference to the decoder, so that reading takes the paper's other value.
@@ -54,7 +54,7 @@ tables:
     like: table1
     splits: [full]
     recipe: disentanglement
-    methods: [beta_vae, label_regression, cmcs_sp, cmcs_gt, window_vae, cmcs_plus]
+    methods: [beta_vae, label_regression, cmcs_sp, cmcs_gt, window_vae, cmcs_plus, own]
     metrics: &with_error [reconstruction, beta_vae_score, fvm, mig, dci]
     rows_by: [step, residual]
     claims_of: [table2, table3]

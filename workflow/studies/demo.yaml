@@ -2,7 +2,7 @@
 study: demo
 targets: [table1, table2, figure4, figure8, circles]
 datasets: [shapes3d_replica]
-methods: [beta_vae, cmcs_gt]
+methods: [beta_vae, cmcs_gt, own]
 seeds: [1]
 
 data:

@@ -56,8 +56,8 @@ _LOOKS = {
     "ablation_add": Look("#AA4499", "H"),
     "ablation_surjective": Look("#CC6677", "8"),
     "label_regression": Look("#DDCC77", "*"),
-    "cmcs_plus": Look("#009E73", "D"),
-    "window_vae": Look("#332288", "X"),
+    "cmcs_plus": Look("#117733", "D"),
+    "window_vae": Look("#88CCEE", "X"),
 }
 _OWN_COLOURS = ["#777777", "#661100", "#6699CC", "#444444", "#AA7744"]
 _OWN_MARKERS = "1234+x*"
