@@ -11,6 +11,7 @@ from cmcs.report.experiment import Statement
 
 CSV_FORMAT = 1
 TERMINAL_WIDTH = 110
+WIDEST_COLUMN = 24
 
 
 @dataclass(frozen=True)
@@ -82,14 +83,32 @@ def as_text(document: Document) -> str:
     console.print(document.title, *document.statement.warnings, document.statement.facts, sep="\n")
     for block in document.blocks:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+        widths = _column_widths(block)
         for index, entry in enumerate(block.header):
             side: Any = "left" if index < block.text_columns else "right"
-            table.add_column(lines(entry), justify=side, overflow="fold", max_width=24)
+            table.add_column(lines(entry), justify=side, overflow="fold", width=widths[index])
         for row in block.rows:
             table.add_row(*map(lines, row))
-        console.print(f"\n{block.title}", table)
+        table.width = sum(widths) + 2 * (len(widths) - 1)
+        console.print(f"\n{block.title}", table, crop=False)
     console.print("", *(note.replace("Bold ", "* ") for note in document.notes), sep="\n")
     return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
+
+
+def _column_widths(block: Block) -> list[int]:
+    """Narrow the widest columns until the table fits, but break no word and no score."""
+    widths, least = [], []
+    for index, column in enumerate(zip(block.header, *block.rows, strict=True)):
+        texts = ["* " * entry.bold + entry.text for entry in column]
+        lines = texts + [detail for entry in column for detail in entry.details]
+        whole = " ".join(lines).split() + [
+            text for text in texts[1:] if index >= block.text_columns
+        ]
+        widths.append(min(WIDEST_COLUMN, max(map(len, lines))))
+        least.append(min(WIDEST_COLUMN, max(map(len, whole), default=0)))
+    while sum(widths) + 2 * (len(widths) - 1) > TERMINAL_WIDTH and widths != least:
+        widths[max(range(len(widths)), key=lambda index: widths[index] - least[index])] -= 1
+    return widths
 
 
 def _markdown_entry(entry: Entry) -> str:

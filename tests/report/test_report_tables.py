@@ -144,6 +144,15 @@ def test_a_wide_table_fits_a_terminal(study):
     assert "dSprites, continued" in text
 
 
+def test_a_terminal_table_breaks_no_score_and_no_word(study):
+    table = {"metrics": ["reconstruction", "beta_vae_score", "fvm", "mig", "dci"]}
+    values = dict.fromkeys(table["metrics"], 12345.0)
+    plan = study(lambda run: values, targets=["readings"], tables={"readings": table})
+    text = write_table(plan, "readings")
+    assert text.count("1234500.00 ± 0.00") == 2 * 4 * 4
+    assert text.count("residual=wrapped") == 2 * 2
+
+
 def test_tables_and_the_page_load_no_heavy_library():
     code = (
         "import sys, cmcs.report.tables, cmcs.report.page\n"
