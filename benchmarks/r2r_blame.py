@@ -10,21 +10,14 @@ import argparse
 
 import numpy as np
 import pandas as pd
-import torch
 
 import cmcs
 from cmcs.data import Dataset
+from cmcs.evaluation.passes import Reader
 from cmcs.evaluation.trained import TrainedRun
-from cmcs.training.feed import as_images
 
 ROWS = 500
 SHAPES = {"square": 0, "ellipse": 1}
-
-
-def error(run: TrainedRun, codes: np.ndarray, images: np.ndarray) -> float:
-    with torch.no_grad():
-        logits = run.model.decode(torch.from_numpy(codes))
-        return float(run.model.task.error(logits, as_images(torch.from_numpy(images))).mean())
 
 
 def blame(run: TrainedRun, data: Dataset, shape: int) -> dict[str, float]:
@@ -35,17 +28,18 @@ def blame(run: TrainedRun, data: Dataset, shape: int) -> dict[str, float]:
     known = rng.choice(on_left, ROWS)
     left = rng.choice(on_left[ranks[on_left, 0] == shape], ROWS)
     across = half * np.eye(ranks.shape[1], dtype=int)[x]
-    images = data.images(np.ravel_multi_index((ranks[left] + across).T, data.factor_sizes))
-    codes = run.encode(images)
+    right = np.ravel_multi_index((ranks[left] + across).T, data.factor_sizes)
+    reader = Reader(run.model, data.pixels)
+    codes = reader.codes(right)
     # The encoder's part: is the shape's dimension nearest to that shape's mean on the left?
-    seen = run.encode(data.images(known))[:, 0]
+    seen = reader.codes(known)[:, 0]
     means = np.array([seen[ranks[known, 0] == each].mean() for each in np.unique(ranks[:, 0])])
     # The decoder's part: the same object's code on the left, moved across by the action.
-    moved = run.act(run.encode(data.images(left)), across)
+    moved = run.act(reader.codes(left), across)
     return {
         "shape read correctly": float((np.abs(codes[:, :1] - means).argmin(1) == shape).mean()),
-        "error from the moved code": error(run, moved, images),
-        "error from its own code": error(run, codes, images),
+        "error from the moved code": float(reader.errors(right, moved).mean()),
+        "error from its own code": float(reader.errors(right, codes).mean()),
     }
 
 

@@ -22,6 +22,16 @@ def wrap(theta: Tensor) -> Tensor:
     return math.pi - torch.remainder(math.pi - theta, TURN)
 
 
+def sin_cos(theta: Tensor) -> Tensor:
+    """Angles (..., n) → their points on the circle (..., 2n)."""
+    return torch.cat([theta.sin(), theta.cos()], dim=-1)
+
+
+def padded(steps: Tensor, dimensions: int) -> Tensor:
+    """One entry a factor (..., K) → a whole code (..., n), with zero in the spare dimensions."""
+    return F.pad(steps, (0, dimensions - steps.shape[-1]))
+
+
 def once_round(theta: Tensor, frames: int) -> Tensor:
     """Equal steps round the circle from each angle: (n,) → (n, frames)."""
     return wrap(theta[:, None] + torch.arange(frames, device=theta.device) * (TURN / frames))
@@ -42,7 +52,7 @@ class Line(nn.Module):
         self.dimensions = dimensions
         self.decoder_inputs = dimensions
         self.moved_dimensions = len(start)
-        self.origin = nn.Parameter(self._padded(start))
+        self.origin = nn.Parameter(padded(start, dimensions))
 
     def code(self, z: Tensor) -> Tensor:
         return z
@@ -53,7 +63,7 @@ class Line(nn.Module):
 
     def shift(self, codes: Tensor, steps: Tensor) -> Tensor:
         """The action, before it is folded back into the space: what the losses compare with."""
-        return codes + self._padded(steps)
+        return codes + padded(steps, self.dimensions)
 
     def fold(self, codes: Tensor) -> Tensor:
         return codes
@@ -66,9 +76,6 @@ class Line(nn.Module):
 
     def decoder_input(self, codes: Tensor) -> Tensor:
         return codes
-
-    def _padded(self, steps: Tensor) -> Tensor:
-        return F.pad(steps, (0, self.dimensions - steps.shape[-1]))
 
 
 class Circle(Line):
@@ -104,7 +111,7 @@ class WoundCircle(Circle):
         return z * (TURN / self.period)
 
     def decoder_input(self, codes: Tensor) -> Tensor:
-        return torch.cat([codes.sin(), codes.cos()], dim=-1)
+        return sin_cos(codes)
 
 
 class GeneralLinear(Line):

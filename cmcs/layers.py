@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from cmcs.groups import sin_cos
+
 VECTOR_LANES = 8
 
 
@@ -75,10 +77,8 @@ class Unpatch(nn.Module):
 
 
 class SinCos(nn.Module):
-    """Angles (B, n) → their points on the circle (B, 2n)."""
-
     def forward(self, angles: Tensor) -> Tensor:
-        return torch.cat([angles.sin(), angles.cos()], dim=-1)
+        return sin_cos(angles)
 
 
 class FeatureMap(nn.Module):

@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal
 import torch
 from pydantic import Field, NonNegativeFloat
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from cmcs import groups
 from cmcs.data.samplers import Sampler, Singles
@@ -74,7 +73,7 @@ class CmcsPlus(Method):
         return self.decoder(codes)
 
     def act(self, codes: Tensor, label_steps: Tensor) -> Tensor:
-        return groups.wrap(codes + self._padded(self.unit_steps * label_steps))
+        return groups.wrap(codes + groups.padded(self.unit_steps * label_steps, self.dimensions))
 
     def blocks(self) -> list[list[int]]:
         return [[factor] for factor in range(len(self.unit_steps))]
@@ -89,7 +88,8 @@ class CmcsPlus(Method):
         labelled = self.unit_steps * (batch.labels + 0.5) - torch.pi
         residual = angles[:, : len(self.unit_steps)] - labelled
         own = len(angles) - int(settings.from_labels * len(angles))
-        drawn = torch.cat([angles[:own], (angles - self._padded(residual))[own:]])
+        corrected = angles - groups.padded(residual, self.dimensions)
+        drawn = torch.cat([angles[:own], corrected[own:]])
         terms = {
             "reconstruction": self.task.error(self.decoder(drawn), batch.images).mean(),
             "canonical": settings.gamma * residual.abs().sum(1).mean(),
@@ -98,9 +98,6 @@ class CmcsPlus(Method):
             relative = partner(residual) - residual
             terms["symmetry"] = settings.alpha * relative.square().sum(1).mean()
         return terms
-
-    def _padded(self, owned: Tensor) -> Tensor:
-        return F.pad(owned, (0, self.dimensions - len(self.unit_steps)))
 
 
 def position_axes(setting: str, task: Task) -> list[Axis]:

@@ -6,7 +6,7 @@ import torch
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from cmcs.groups import TURN
+from cmcs.groups import TURN, sin_cos
 from cmcs.methods.base import Batch, Method, Task
 from cmcs.methods.vae import VAE, GaussianEncoder
 
@@ -35,7 +35,7 @@ class GroupifiedVAE(VAE):
     def on_circle(self, z: Tensor) -> Tensor:
         """φ: (..., n) → (..., 2n), where adding 1 is one step of a cycle of `period` steps."""
         theta = z * (TURN / self.settings.period)
-        return torch.cat([theta.sin(), theta.cos()], dim=-1)
+        return sin_cos(theta)
 
     def decode(self, codes: Tensor) -> Tensor:
         return self.decoder(self.on_circle(codes))
