@@ -23,7 +23,8 @@ from cmcs.study.results import read_results
 class Picture:
     words: Words
     still: str
-    animation: str | None
+    # The page only names an animation: it repeats the still's images, at twice the size.
+    animated: bool
 
 
 def write_report(plan: Plan) -> None:
@@ -61,11 +62,10 @@ def _versions(plan: Plan, name: str) -> tuple[Document, Document | None]:
 def _picture(plan: Plan, name: str) -> Picture:
     path = plan.folder / "figures" / f"{name}.png"
     animated = plan.figures[name].kind == "traversal"
-    animation = _embedded(path.with_suffix(".gif")) if animated else None
-    return Picture(words_of(plan, name, picks_of(plan, name)), _embedded(path), animation)
+    return Picture(words_of(plan, name, picks_of(plan, name)), _embedded(path), animated)
 
 
 def _embedded(path: Path) -> str:
     if not path.exists():
         raise CmcsError(f"{path} is missing. Delete {path.stem}.* there, and build `report` again.")
-    return f"data:image/{path.suffix[1:]};base64,{base64.b64encode(path.read_bytes()).decode()}"
+    return f"data:image/png;base64,{base64.b64encode(path.read_bytes()).decode()}"

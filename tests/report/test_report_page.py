@@ -71,3 +71,12 @@ def test_users_text_stays_text_and_paths_stay_private(study, tmp_path):
     assert "<script" not in page
     assert "sprites.npz" in page
     assert str(tmp_path) not in page
+
+
+def test_an_animation_is_named_and_not_embedded(study):
+    plan = study(lambda run: None, True, targets=["figure15"], methods=["cmcs_gt"])
+    write_figure(plan, "figure15")
+    (plan.folder / "figures" / "figure15.gif").unlink()
+    page = page_of(plan)
+    assert "figure15.gif" in page
+    assert page.count("<img") == 1
