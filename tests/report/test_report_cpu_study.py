@@ -17,7 +17,7 @@ PUBLISHED = ROOT / "results" / "cpu"
 
 def test_the_tables_rebuild_from_the_scores_alone(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    plan = resolve(load_config({"extends": "cpu", "study": "cpu", "partial": True}))
+    plan = resolve(load_config({"extends": "cpu", "study": "cpu"}))
     shutil.copytree(
         PUBLISHED / "runs", plan.folder / "runs", ignore=shutil.ignore_patterns("*.npz")
     )
@@ -43,3 +43,9 @@ def test_each_quoted_mean_and_spread_is_one_of_the_studys(page):
     quoted = set(re.findall(r"\d+\.\d ± \d+\.\d", (ROOT / page).read_text(encoding="utf-8")))
     assert quoted
     assert quoted <= known
+
+
+def test_the_published_files_stay_under_ten_megabytes():
+    ignored = {".npz", ".log", ".pdf", ".gif"}
+    files = [path for path in PUBLISHED.rglob("*.*") if path.suffix not in ignored]
+    assert sum(path.stat().st_size for path in files) < 10_000_000
