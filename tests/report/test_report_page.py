@@ -80,3 +80,12 @@ def test_an_animation_is_named_and_not_embedded(study):
     page = page_of(plan)
     assert "figure15.gif" in page
     assert page.count("<img") == 1
+
+
+def test_a_remark_stands_beside_the_verdict_that_it_is_about(study):
+    more = {"like": "table2", "datasets": ["shapes3d"], "max_seeds": 2, "claims_of": ["table2"]}
+    plan = study(outcome, **STUDY | {"targets": ["table2", "more"]}, tables={"more": more})
+    summary = re.search(r"CMCS disentangles better.*?</summary>", page_of(plan), re.S).group()
+    first, second = summary.split('class="finding"')[1:]
+    assert ("dSprites" in first, "fewer than 3 seeds" in first) == (True, False)
+    assert "fewer than 3 seeds" in second
