@@ -8,7 +8,6 @@ the last of those steps, to compare with the histories of that run and of CMCS-G
 """
 
 import argparse
-import json
 from pathlib import Path
 
 import torch
@@ -16,6 +15,8 @@ import torch
 import cmcs
 from cmcs.data import read_split
 from cmcs.data.samplers import Pool
+from cmcs.files import read_json
+from cmcs.study.model_jobs import SETTINGS_FORMAT
 from cmcs.training import devices
 from cmcs.training.feed import Feed
 from cmcs.training.recipe import Recipe
@@ -25,7 +26,7 @@ AVERAGED_STEPS = 80  # the logging interval of an 8,000-step run
 
 
 def symmetry_with_a_ready_classifier(data_folder: Path, run_folder: Path, steps: int) -> float:
-    run = json.loads((run_folder / "settings.json").read_bytes())
+    run = read_json(run_folder / "settings.json", version=SETTINGS_FORMAT)
     recipe, seed = Recipe(**run["recipe"]), run["seed"]
     data, finished = cmcs.open_dataset(data_folder), cmcs.load_run(run_folder).model
     rows = read_split(next(data_folder.glob(f"splits/r2r-{run['split_identity']}*"))).train
