@@ -1,10 +1,10 @@
 """CMCS with ground-truth labels (the paper's section 3), in a code space that can be exchanged."""
 
 from abc import abstractmethod
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import torch
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 from torch import Tensor
 
 from cmcs import groups
@@ -108,7 +108,14 @@ class CmcsGT(Equivariant):
     class Settings(Equivariant.Settings):
         grid_points: GridPoints = 1000
         step: Literal["factor", "grid"] = "factor"
+        points_per_label: PositiveInt = 1
         residual: Literal["lifted", "wrapped"] = "lifted"
+
+        @model_validator(mode="after")
+        def _points_are_for_the_grid_step(self) -> Self:
+            if self.points_per_label != 1 and self.step != "grid":
+                raise ValueError("points_per_label sizes the grid step. Set `step: grid` too.")
+            return self
 
     title = "CMCS-GT"
     codes_are_angles = True
@@ -117,8 +124,10 @@ class CmcsGT(Equivariant):
         return groups.Circle(self.task.latent_dim, start, self.settings.grid_points)
 
     def label_step(self, sizes: Tensor) -> Tensor:
-        if self.settings.step == "grid":  # equation 4 to the letter
-            return torch.full_like(sizes, groups.TURN / self.settings.grid_points)
+        settings = self.settings
+        if settings.step == "grid":  # with one point a label, equation 4 to the letter
+            spacing = groups.TURN / settings.grid_points
+            return torch.full_like(sizes, settings.points_per_label * spacing)
         return super().label_step(sizes)
 
     def residual(self, codes: Tensor, expected: Tensor) -> Tensor:

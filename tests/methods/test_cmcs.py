@@ -67,6 +67,14 @@ def test_a_perfect_code_has_no_symmetry_loss(build, batch_for, terms, residual):
     assert terms(encoding_as(model, -z), batch)["symmetry"] > 1
 
 
+def test_a_label_moves_a_number_of_grid_points(build, run):
+    model = build("cmcs_gt", step="grid", points_per_label=4, grid_points=100)
+    moved = run(model.act, [[0.0] * 4], [[1, -2, 0]])
+    assert moved[0] == pytest.approx(TURN / 100 * np.array([4, -8, 0, 0]), abs=1e-6)
+    with pytest.raises(ValueError, match="Set `step: grid` too"):
+        build("cmcs_gt", points_per_label=4)
+
+
 def test_each_factor_needs_a_dimension(build):
     with pytest.raises(CmcsError, match=r"3 factors .* latent_dim is 2"):
         build("cmcs_gt", latent_dim=2)
