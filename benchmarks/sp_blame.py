@@ -16,7 +16,7 @@ import cmcs
 from cmcs.data import read_split
 from cmcs.data.samplers import Pool
 from cmcs.files import read_json
-from cmcs.study.model_jobs import SETTINGS_FORMAT
+from cmcs.jobs.train import SETTINGS_FORMAT
 from cmcs.training import devices
 from cmcs.training.feed import Feed
 from cmcs.training.recipe import Recipe

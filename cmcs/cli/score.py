@@ -41,15 +41,15 @@ def score(
 ) -> None:
     """Score how well any model's codes disentangle known factors."""
     from cmcs import metrics as library
+    from cmcs.inputs.frames import row_order_notes
+    from cmcs.inputs.score_files import read_codes, read_factors
     from cmcs.metrics.catalogue import known
-    from cmcs.metrics.frames import row_order_notes
-    from cmcs.metrics.reading import read_codes, read_factors
     from cmcs.settings import validate
 
     settings = validate(library.MetricSettings, {"protocol": protocol.lower(), "seed": seed})
     names = None if metrics is None else known(metrics)
     if heatmap:
-        from cmcs.metrics.heatmap import SUFFIXES, save_heatmap
+        from cmcs.report.figures.heatmap import SUFFIXES, save_heatmap
 
         if heatmap.suffix.lower() not in SUFFIXES:
             raise CmcsError(f"{heatmap}: a heat map's name must end in {', '.join(SUFFIXES)}.")

@@ -20,7 +20,7 @@ def plan(
 ) -> None:
     """Show the runs of each table, the disk that they need, and their hours on this machine."""
     from cmcs.study import estimate
-    from cmcs.study.folders import RunFolder
+    from cmcs.study.paths import RunFolder
     from cmcs.training import devices
 
     resolved = _resolve(study)
@@ -47,8 +47,8 @@ def plan(
 
 def status(study: Study = "paper") -> None:
     """Show which runs are done, running and failed, with the log of each that needs a look."""
-    from cmcs.study.folders import RunFolder
-    from cmcs.study.status import Phase, failed_logs, status_of
+    from cmcs.jobs.status import Phase, failed_logs, status_of
+    from cmcs.study.paths import RunFolder
 
     resolved = _resolve(study)
     statuses = {name: status_of(RunFolder(resolved, run)) for name, run in resolved.runs.items()}

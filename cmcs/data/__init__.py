@@ -1,10 +1,10 @@
 """Data sets: described when a study is planned, then downloaded, prepared and split once."""
 
 from cmcs.data.description import describe
-from cmcs.data.downloads import download
 from cmcs.data.info import DatasetInfo, SplitInfo
+from cmcs.data.official.downloads import download
 from cmcs.data.opening import open_dataset
-from cmcs.data.own import MissingDataError
+from cmcs.data.own.reading import MissingDataError
 from cmcs.data.preparation import prepare
 from cmcs.data.settings import DataSettings
 from cmcs.data.splits import Split, read_split, write_split

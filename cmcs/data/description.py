@@ -10,7 +10,7 @@ import numpy as np
 from cmcs.data.catalogue import CATALOGUE, SIDE, Condition, Source
 from cmcs.data.factors import UNLABELLED, Factor, stored_labels
 from cmcs.data.info import DatasetInfo, SplitInfo
-from cmcs.data.own import read_own_data
+from cmcs.data.own.reading import read_own_data
 from cmcs.data.settings import DataSettings
 from cmcs.data.splits import held_out_mask
 from cmcs.data.store import read_manifest

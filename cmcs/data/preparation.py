@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from cmcs.data import official
 from cmcs.data.catalogue import CATALOGUE, Source
 from cmcs.data.disk import require_space, sole_writer
 from cmcs.data.factors import brief, grid
 from cmcs.data.info import DatasetInfo
-from cmcs.data.own import read_own_data
+from cmcs.data.official import files
+from cmcs.data.own.reading import read_own_data
 from cmcs.data.pixels import resize
 from cmcs.data.store import write_images, write_labels
 from cmcs.errors import CmcsError
@@ -64,8 +64,8 @@ def _catalogue_content(info: DatasetInfo, source: Source, data_dir: Path) -> _Co
     if path is None:
         blocks = _render(source, grid(info.levels))
     elif path.is_file():
-        sha256 = official.verify(path, source, info.settings.sha256)
-        blocks = official.read_images(path, source, info.levels)
+        sha256 = files.verify(path, source, info.settings.sha256)
+        blocks = files.read_images(path, source, info.levels)
     elif info.settings.path:
         raise CmcsError(f"data.{info.name}.path: there is no file {path}.")
     else:

@@ -10,7 +10,7 @@ import torch
 from pydantic import PositiveFloat
 from torch import Tensor
 
-from cmcs import groups
+from cmcs.methods import groups
 from cmcs.methods.cmcs_gt import Equivariant, GridPoints
 
 

@@ -7,9 +7,9 @@ import torch
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 from torch import Tensor
 
-from cmcs import groups
 from cmcs.data.samplers import Sampler, Singles
 from cmcs.errors import CmcsError
+from cmcs.methods import groups
 from cmcs.methods.base import Batch, Method, Task
 
 GridPoints = Annotated[int, Field(ge=2, le=1_000_000)]

@@ -6,13 +6,12 @@ import torch
 from pydantic import Field, NonNegativeFloat
 from torch import Tensor, nn
 
-from cmcs import groups
 from cmcs.data.samplers import Sampler, Singles
 from cmcs.errors import CmcsError, unknown
-from cmcs.layers import SinCos
+from cmcs.methods import groups
 from cmcs.methods.base import Batch, Method, Task
 from cmcs.methods.cmcs_gt import partner, require_a_dimension_for_each_factor
-from cmcs.windows import Axis, Window, WindowDecoder, WindowEncoder, WindowShare
+from cmcs.networks.window import Axis, Window, WindowDecoder, WindowEncoder, WindowShare
 
 SPRITE_POSITION = ("pos_x", "pos_y")
 
@@ -53,7 +52,7 @@ class CmcsPlus(Method):
     def _networks(self, axes: list[Axis]) -> tuple[nn.Module, nn.Module]:
         networks, dimensions = self.task.networks, self.dimensions
         on_circle = self.settings.decoder_input == "sin_cos"
-        embedding, copies = (SinCos(), 2) if on_circle else (nn.Identity(), 1)
+        embedding, copies = (groups.SinCos(), 2) if on_circle else (nn.Identity(), 1)
         if not axes:
             encoder = networks.encoder(dimensions)
             return encoder, nn.Sequential(embedding, networks.decoder(copies * dimensions))

@@ -6,8 +6,8 @@ import torch
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from cmcs.groups import TURN, sin_cos
 from cmcs.methods.base import Batch, Method, Task
+from cmcs.methods.groups import TURN, sin_cos
 from cmcs.methods.vae import VAE, GaussianEncoder
 
 

@@ -9,8 +9,8 @@ from torch.nn import functional as F
 
 from cmcs.data.neighbours import Sequences
 from cmcs.data.samplers import Sampler
-from cmcs.groups import TURN
 from cmcs.methods.base import Batch, Method, Task
+from cmcs.methods.groups import TURN
 from cmcs.networks import linear
 
 WIDTH = 128

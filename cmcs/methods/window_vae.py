@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 
 from cmcs.methods.vae import BetaVAE, Posterior
-from cmcs.windows import Axis, Window, WindowDecoder, WindowEncoder, WindowShare
+from cmcs.networks.window import Axis, Window, WindowDecoder, WindowEncoder, WindowShare
 
 
 class _GaussianWindowEncoder(WindowEncoder):

@@ -1,62 +1,20 @@
 """`score`: checks the input, runs the metrics that were asked for, and gathers the results."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from cmcs.errors import CmcsError, unknown
-from cmcs.metrics.catalogue import CEILING, CIRCULAR, METRICS, known
-from cmcs.metrics.circle import TURN, only_shifted, recut
-from cmcs.metrics.frames import row_order_notes, unpack
-from cmcs.metrics.inputs import as_blocks, as_codes, as_factors, require_categories
+from cmcs.inputs.arrays import as_blocks, as_codes, as_factors, require_categories
+from cmcs.inputs.frames import row_order_notes, unpack
+from cmcs.metrics.catalogue import METRICS, known
+from cmcs.metrics.circle import TURN
+from cmcs.metrics.measuring import measure
 from cmcs.metrics.sample import Sample
-from cmcs.metrics.scores import Measured, Scores, UndefinedError
+from cmcs.metrics.scores import Measured, Scores
 from cmcs.metrics.settings import MetricSettings
 from cmcs.settings import validate
-
-
-@dataclass(frozen=True)
-class _Group:
-    """Metrics that one function computes. It is imported on use: its libraries load slowly."""
-
-    home: str
-    names: tuple[str, ...]
-    # Whether its circular scores equal its plain ones when the re-cut only shifts the codes.
-    ignores_shifts: bool = False
-
-    def measure(self, sample: Sample) -> Measured:
-        module, function = self.home.split(".")
-        try:
-            if not sample.names:
-                raise UndefinedError("every factor is constant")
-            return getattr(import_module(f"cmcs.metrics.{module}"), function)(sample)
-        except UndefinedError as reason:
-            return Measured(undefined=dict.fromkeys(self.names, str(reason)))
-
-
-def _starting(*prefixes: str) -> tuple[str, ...]:
-    return tuple(n for n in METRICS if n.startswith(prefixes) and not n.endswith(CIRCULAR))
-
-
-_GROUPS = [
-    _Group("interventions.beta_vae_score", ("beta_vae_score",)),
-    _Group("interventions.fvm", ("fvm",)),
-    _Group("gaps.mig", ("mig",), ignores_shifts=True),
-    _Group("gaps.sap", ("sap",)),
-    _Group("gaps.sap_continuous", ("sap_continuous",), ignores_shifts=True),
-    _Group("dci.dci", _starting("dci"), ignores_shifts=True),
-    _Group("infomec.infom_and_infoc", ("infom", "infoc"), ignores_shifts=True),
-    _Group("infomec.infoe", ("infoe",), ignores_shifts=True),
-    _Group("enriched.product", _starting("product")),
-    _Group("enriched.constancy", _starting("constancy")),
-    _Group("enriched.left_inverse", _starting("left_inverse")),
-    _Group("enriched.contraction", _starting("contraction")),
-    _Group("consistency.consistency", _starting("consistency")),
-]
 
 
 def score(
@@ -123,7 +81,7 @@ def score(
         cyclic=cyclic,
     )
 
-    found = _measure(sample, asked, angles)
+    found = measure(sample, asked, angles)
     notes = [f"Scored {len(codes):,} rows; {settings.describe()}.", *reading_notes]
     notes += [
         f"'{n}' is constant, and was left out." for k, n in enumerate(names) if k not in varying
@@ -151,58 +109,6 @@ def _code_warnings(sample: Sample, angles: bool) -> list[str]:
     if angles and np.ptp(sample.codes, axis=0).max() > TURN + 1e-3:
         warnings.append("The angles span more than 2π. They were read as radians.")
     return warnings
-
-
-def _measure(sample: Sample, asked: set[str] | None, angles: bool) -> Measured:
-    wanted = set(METRICS) if asked is None else set(asked)
-    if angles:
-        wanted |= {name + CIRCULAR for name in wanted} & set(METRICS)
-        on_circle = replace(sample, codes=recut(sample.codes), circular=True)
-        same_order = only_shifted(sample.codes, on_circle.codes)
-    if not sample.is_grid:
-        wanted |= {name + CEILING for name in wanted} & set(METRICS)
-        true_codes = sample.factors / sample.factors.max(axis=0)
-        truth = replace(sample, codes=true_codes, code_sd=None, discrete=False)
-
-    found = Measured()
-    for group in _GROUPS:
-        plain = None
-        if _any_wanted(group, "", wanted):
-            plain = group.measure(sample)
-            _gather(found, plain, "", wanted)
-        if angles and _any_wanted(group, CIRCULAR, wanted):
-            reusable = plain if group.ignores_shifts and same_order else None
-            _gather(found, reusable or group.measure(on_circle), CIRCULAR, wanted)
-        if not sample.is_grid and _any_wanted(group, CEILING, wanted):
-            _gather(found, group.measure(truth), CEILING, wanted)
-
-    for name in (asked or set()) - set(found.values) - set(found.undefined):
-        found.undefined[name] = (
-            "the codes were not declared to be angles"
-            if name.endswith(CIRCULAR)
-            else "it is given only where the rows are not a complete grid"
-        )
-    return found
-
-
-def _any_wanted(group: _Group, suffix: str, wanted: set[str]) -> bool:
-    return any(name + suffix in wanted for name in group.names)
-
-
-def _gather(found: Measured, part: Measured, suffix: str, wanted: set[str]) -> None:
-    for name, value in part.values.items():
-        if name + suffix in wanted and math.isfinite(value):
-            found.values[name + suffix] = float(value)
-        elif name + suffix in wanted:
-            found.undefined[name + suffix] = "its arithmetic overflowed; rescale the codes"
-    found.undefined |= {
-        n + suffix: why for n, why in part.undefined.items() if n + suffix in wanted
-    }
-    if suffix != CEILING:
-        label = "On the circle: " if suffix else ""
-        found.notes += [label + note for note in part.notes if note not in found.notes]
-        found.importance = part.importance if found.importance is None else found.importance
-        found.blocks = found.blocks or part.blocks
 
 
 def _over_all_factors(found: Measured, notes: list[str], varying: np.ndarray, count: int) -> Scores:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from cmcs.data import DatasetInfo, DataSettings, describe
 from cmcs.data.catalogue import CATALOGUE
-from cmcs.report.selection import Scope, grouped
+from cmcs.report.grouping import Scope, grouped
 from cmcs.report.wording import dataset_title, listed, seed_list
 from cmcs.study.config import RecipeSettings
-from cmcs.study.folders import RunFolder
+from cmcs.study.paths import RunFolder
 from cmcs.study.plan import Plan, Run
 
 # As in config.yaml, but not read from it: shortening that file must not redefine "full length".

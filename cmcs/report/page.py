@@ -9,12 +9,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cmcs.errors import CmcsError
 from cmcs.files import write_text
-from cmcs.report import origins, published, verdicts
-from cmcs.report.captions import Words, words_of
+from cmcs.report import provenance
+from cmcs.report.claims import verdicts
 from cmcs.report.document import Document, as_csv, as_markdown
-from cmcs.report.picks import picks_of
-from cmcs.report.scoreboard import Scoreboard
-from cmcs.report.selection import grouped
+from cmcs.report.figures.best_setting import picks_of
+from cmcs.report.figures.captions import Words, words_of
+from cmcs.report.grouping import grouped
+from cmcs.report.tables import published
+from cmcs.report.tables.layout import ScoreTable
 from cmcs.study.plan import Plan
 from cmcs.study.results import read_results
 
@@ -46,8 +48,8 @@ def write_report(plan: Plan) -> None:
         tally=Counter(finding.verdict for finding in findings),
         tables={name: _versions(plan, name) for name in plan.tables},
         figures={name: _picture(plan, name) for name in plan.figures},
-        origins=origins.blocks(plan, read_results(plan, plan.runs.values())),
-        settings=origins.settings(plan),
+        origins=provenance.blocks(plan, read_results(plan, plan.runs.values())),
+        settings=provenance.settings(plan),
     )
     write_text(plan.folder / "tables" / "claims.csv", as_csv(verdicts.records(plan, findings)))
     write_text(plan.folder / "tables" / "claims.md", as_markdown(claims))
@@ -55,7 +57,7 @@ def write_report(plan: Plan) -> None:
 
 
 def _versions(plan: Plan, name: str) -> tuple[Document, Document | None]:
-    board = Scoreboard(plan, name)
+    board = ScoreTable(plan, name)
     return board.document(), published.document(board) if name in published.TABLES else None
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from cmcs.data import DatasetInfo, DataSettings, MissingDataError, describe
 from cmcs.files import digest, read_json, write_json
 from cmcs.study.config import Config
-from cmcs.study.folders import study_folder
+from cmcs.study.paths import study_folder
 from cmcs.study.plan import RESULTS, Plan
 
 FORMAT = 1

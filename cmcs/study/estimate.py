@@ -9,7 +9,7 @@ import torch
 
 from cmcs.data.catalogue import CATALOGUE
 from cmcs.data.samplers import Pool
-from cmcs.study.building import build_model
+from cmcs.study.models import build_model
 from cmcs.study.plan import Plan, Run
 from cmcs.training.feed import Feed
 from cmcs.training.graph import fastest

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from cmcs.errors import CmcsError
-from cmcs.study.folders import RunFolder
+from cmcs.study.paths import RunFolder
 from cmcs.study.plan import Plan
 
 

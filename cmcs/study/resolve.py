@@ -11,11 +11,11 @@ from cmcs.data.opening import data_folder
 from cmcs.errors import CmcsError, unknown
 from cmcs.files import digest
 from cmcs.settings import Settings
-from cmcs.study.building import task_of
 from cmcs.study.config import Config
 from cmcs.study.datasets import describe_dataset
-from cmcs.study.folders import study_folder
-from cmcs.study.lineup import Entry, Lineup
+from cmcs.study.grids import NamedMethod, StudyMethods
+from cmcs.study.models import task_of
+from cmcs.study.paths import study_folder
 from cmcs.study.plan import Plan, Run
 from cmcs.study.results import MEASURES
 from cmcs.study.selections import Selections
@@ -26,9 +26,9 @@ MAX_RUNS = 50_000
 
 
 def resolve(config: Config) -> Plan:
-    selections, lineup = Selections(config), Lineup(config.own_methods)
-    _check_references(config, selections, lineup)
-    targets = _targets(config, selections, lineup)
+    selections, known_methods = Selections(config), StudyMethods(config.own_methods)
+    _check_references(config, selections, known_methods)
+    targets = _targets(config, selections, known_methods)
     data_dir = data_folder(config.data_dir)
     datasets = _datasets(config, selections, targets, data_dir)
 
@@ -36,17 +36,17 @@ def resolve(config: Config) -> Plan:
     selected: dict[str, list[str]] = {}
     for name, target in targets.items():
         selected[name] = []
-        for run in _runs(name, target, selections, lineup, datasets):
+        for run in _runs(name, target, selections, known_methods, datasets):
             runs[run.name] = run
             selected[name].append(run.name)
             if len(runs) > MAX_RUNS:
                 raise CmcsError(f"{selections.path(name)}: a study has at most {MAX_RUNS:,} runs.")
-    _check_methods_fit(list(runs.values()), lineup, datasets)
+    _check_methods_fit(list(runs.values()), known_methods, datasets)
     return Plan(
         config=config,
         data_dir=data_dir,
         datasets=datasets,
-        methods={run.method: lineup.entries[run.method].info() for run in runs.values()},
+        methods={run.method: known_methods.entries[run.method].info() for run in runs.values()},
         runs=runs,
         tables={name: each for name, each in targets.items() if isinstance(each, Table)},
         figures={name: each for name, each in targets.items() if isinstance(each, Figure)},
@@ -54,19 +54,19 @@ def resolve(config: Config) -> Plan:
     )
 
 
-def _check_references(config: Config, selections: Selections, lineup: Lineup) -> None:
+def _check_references(config: Config, selections: Selections, known_methods: StudyMethods) -> None:
     """Names that no selected run would ever look up, so that a slip in one would pass unseen."""
     if config.methods and not selections.expanded(config.methods):
         raise CmcsError("methods: `own` stands for own_methods, and there is none. Declare one.")
     for method in selections.expanded(config.methods or []):
-        lineup.find(method, "methods")
+        known_methods.find(method, "methods")
     layers = {"hyperparameters": config.hyperparameters} | {
         f"{selections.path(name)}.hyperparameters": target.hyperparameters or {}
         for name, target in (config.tables | config.figures).items()
     }
     for path, layer in layers.items():
         for method, grids in layer.items():
-            entry = lineup.find(method, f"{path}.{method}")
+            entry = known_methods.find(method, f"{path}.{method}")
             if path == "hyperparameters":
                 entry.variants([[(f"{path}.{method}", grid) for grid in grids]])
     known_data = [*CATALOGUE, *config.data]
@@ -84,7 +84,9 @@ def _check_references(config: Config, selections: Selections, lineup: Lineup) ->
             raise CmcsError(f"reuse: '{study}' has no runs, here or under results/.")
 
 
-def _targets(config: Config, selections: Selections, lineup: Lineup) -> dict[str, Table | Figure]:
+def _targets(
+    config: Config, selections: Selections, known_methods: StudyMethods
+) -> dict[str, Table | Figure]:
     """The filled selections. `methods` narrows each, and a target left with none drops out."""
     targets: dict[str, Table | Figure] = {}
     only = selections.expanded(config.methods or [])
@@ -95,9 +97,10 @@ def _targets(config: Config, selections: Selections, lineup: Lineup) -> dict[str
         else:
             target = selections.filled(name, config.figures[name])
         entries = [
-            lineup.find(each, selections.origin(name, "methods")) for each in target.methods or []
+            known_methods.find(each, selections.origin(name, "methods"))
+            for each in target.methods or []
         ]
-        _check_display(selections.path(name), target, lineup)
+        _check_display(selections.path(name), target, known_methods)
         if kept := [each.name for each in entries if each.name in only or not config.methods]:
             targets[name] = target.model_copy(update={"methods": kept})
         elif config.targets:
@@ -113,7 +116,7 @@ def _targets(config: Config, selections: Selections, lineup: Lineup) -> dict[str
     return targets
 
 
-def _check_display(where: str, target: Table | Figure, lineup: Lineup) -> None:
+def _check_display(where: str, target: Table | Figure, known_methods: StudyMethods) -> None:
     if isinstance(target, Figure):
         if target.needs_held_out_rows and "full" in (target.splits or []):
             raise CmcsError(
@@ -127,7 +130,7 @@ def _check_display(where: str, target: Table | Figure, lineup: Lineup) -> None:
     for metric in target.metrics:
         if metric not in MEASURES:
             raise CmcsError(f"{where}.metrics: {unknown('metric', metric, MEASURES)}")
-    methods = [entry.method for entry in lineup.entries.values()]
+    methods = [entry.method for entry in known_methods.entries.values()]
     settings = dict.fromkeys(key for method in methods for key in method.Settings.model_fields)
     for key in target.rows_by:
         if key not in settings:
@@ -162,12 +165,12 @@ def _runs(
     name: str,
     target: Table | Figure,
     selections: Selections,
-    lineup: Lineup,
+    known_methods: StudyMethods,
     datasets: dict[str, DatasetInfo],
 ) -> Iterator[Run]:
     recipes = selections.config.recipes[target.recipe or ""]
     for method in target.methods or []:
-        entry = lineup.entries[method]
+        entry = known_methods.entries[method]
         for settings, dataset, split in product(
             entry.variants(selections.grids(name, method)),
             target.datasets or [],
@@ -184,7 +187,7 @@ def _runs(
 
 
 def _run(
-    data: DatasetInfo, split: str, entry: Entry, settings: Settings, recipe: Recipe, seed: int
+    data: DatasetInfo, split: str, entry: NamedMethod, settings: Settings, recipe: Recipe, seed: int
 ) -> Run:
     """Settings at their defaults stay out of the hash, so that a new key renames no run."""
     facts = {
@@ -212,7 +215,9 @@ def _run(
     )
 
 
-def _check_methods_fit(runs: list[Run], lineup: Lineup, datasets: dict[str, DatasetInfo]) -> None:
+def _check_methods_fit(
+    runs: list[Run], known_methods: StudyMethods, datasets: dict[str, DatasetInfo]
+) -> None:
     """Build each method once on each data set, which is when it says what it cannot do."""
     cases = {}
     for run in runs:
@@ -220,7 +225,7 @@ def _check_methods_fit(runs: list[Run], lineup: Lineup, datasets: dict[str, Data
         form = repr([value for value in run.settings.values() if not isinstance(value, float)])
         cases[run.method, form, run.dataset, run.recipe.network] = run
     for run in cases.values():
-        method, data = lineup.entries[run.method].method, datasets[run.dataset]
+        method, data = known_methods.entries[run.method].method, datasets[run.dataset]
         try:
             model = method(method.Settings.model_validate(run.settings), task_of(run, data))
             if refusal := model.sampler().refusal(data):

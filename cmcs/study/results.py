@@ -10,7 +10,7 @@ import numpy as np
 from cmcs.errors import CmcsError
 from cmcs.files import read_arrays, read_json, write_text
 from cmcs.metrics import METRICS, MetricInfo
-from cmcs.study.folders import RunFolder, study_folder
+from cmcs.study.paths import RunFolder, study_folder
 from cmcs.study.plan import Plan, Run
 from cmcs.study.targets import HEADLINE_METRICS
 

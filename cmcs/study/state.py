@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from cmcs.files import digest, file_sha256, write_text
-from cmcs.study.folders import RunFolder
+from cmcs.study.paths import RunFolder
 from cmcs.study.plan import Plan
 
 _UNRELATED: dict[str, Any] = {"data_dir": True, "config": {"compute", "slurm", "retrain"}}

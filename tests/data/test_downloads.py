@@ -17,7 +17,7 @@ PAGE = b"\n<!DOCTYPE html><html>Google Drive can't scan this file for viruses.</
 def server(monkeypatch):
     """A loopback server. Each address gives its replies in turn, and then repeats the last."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr("cmcs.data.downloads.RETRY_PAUSES", (0, 0))
+    monkeypatch.setattr("cmcs.data.official.downloads.RETRY_PAUSES", (0, 0))
     replies, requests = {}, defaultdict(int)
 
     class Handler(BaseHTTPRequestHandler):

@@ -118,7 +118,7 @@ def test_identity_is_content_and_a_repeat_reads_no_image(plan, own_npz, tmp_path
     identity = plan("mine", path=path).identity
     assert plan("mine", path=shutil.copy(path, tmp_path / "b.npz"), loss="bce").identity == identity
     with monkeypatch.context() as patch:
-        patch.delattr("cmcs.data.own.survey")
+        patch.delattr("cmcs.data.own.reading.survey")
         assert plan("mine", path=path).identity == identity
         assert plan("mine", path=path, size=32).identity != identity
         assert plan("mine", path=path, factors={"row": {"order": ROWS[::-1]}}).identity != identity

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.linalg import expm
 
-from cmcs import groups
+from cmcs.methods import groups
 
 PI = np.pi
 

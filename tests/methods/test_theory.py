@@ -5,7 +5,7 @@ import pytest
 import torch
 from scipy.linalg import expm
 
-from cmcs import groups
+from cmcs.methods import groups
 
 LEVELS = 6
 STEP = 2 * np.pi / LEVELS

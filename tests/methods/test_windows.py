@@ -6,7 +6,7 @@ import torch
 from scipy import ndimage
 
 from cmcs.networks import Architecture
-from cmcs.windows import GROUND, Axis, Window
+from cmcs.networks.window import GROUND, Axis, Window
 
 NAMES = ("kind", "pos_x", "pos_y")
 CENTRES = np.array([[0.0, 0.0], [2.3, -1.6], [-6.5, 7.25]])  # the last window leaves the image

@@ -5,10 +5,9 @@ from hypothesis import strategies as st
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.tree import DecisionTreeRegressor
 
-from cmcs.metrics import boosting
-from cmcs.metrics.dci import dci_of, summarise
-from cmcs.metrics.sorted_codes import sort_codes
-from cmcs.metrics.trees import LEAVES, grow
+from cmcs.metrics.dci import boosting, dci_of, summarise
+from cmcs.metrics.dci.sorted_codes import sort_codes
+from cmcs.metrics.dci.trees import LEAVES, grow
 
 
 def test_scores_of_a_known_matrix():

@@ -8,9 +8,14 @@ from scipy.optimize import linprog, minimize
 from scipy.spatial.distance import cdist
 
 from cmcs.metrics.circle import TURN, wrap
-from cmcs.metrics.fits import affine_basis, least_max_distance, least_mean_distance, lengths
-from cmcs.metrics.pairs import NO_PERIOD, Points, excess, median_pairs, weighted_median
-from cmcs.metrics.spreads import spread
+from cmcs.metrics.enriched.fits import (
+    affine_basis,
+    least_max_distance,
+    least_mean_distance,
+    lengths,
+)
+from cmcs.metrics.enriched.pairs import NO_PERIOD, Points, excess, median_pairs, weighted_median
+from cmcs.metrics.enriched.spreads import spread
 
 seeds = st.integers(0, 10_000)
 

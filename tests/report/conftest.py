@@ -9,7 +9,7 @@ import pytest
 
 from cmcs.files import write_arrays
 from cmcs.study.config import load_config
-from cmcs.study.folders import RunFolder
+from cmcs.study.paths import RunFolder
 from cmcs.study.resolve import resolve
 from cmcs.study.results import PICTURES_FORMAT, SCORES_FORMAT
 

@@ -1,7 +1,7 @@
 import pytest
 
-from cmcs.report.claims import CLAIMS
-from cmcs.report.verdicts import judge
+from cmcs.report.claims.definitions import CLAIMS
+from cmcs.report.claims.verdicts import judge
 
 TABLES = ["table1", "table2", "table3", "table5", "table6", "table7"]
 ONE_SETTING = {

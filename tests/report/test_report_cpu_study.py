@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from cmcs import load_results
-from cmcs.report.tables import write_table
+from cmcs.report.tables.write import write_table
 from cmcs.study.config import load_config
 from cmcs.study.resolve import resolve
 from cmcs.study.results import write_runs_csv

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cmcs.report.evidence import Series, compare, decisive
+from cmcs.report.claims.statistics import Series, compare, decisive
 
 
 def side(*values, name="ours", **more):

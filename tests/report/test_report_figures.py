@@ -5,12 +5,12 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
 from cmcs.errors import CmcsError
-from cmcs.report.captions import words_of
-from cmcs.report.drawings import circles, curves, recombination, tradeoff, traversal, worst
-from cmcs.report.drawings.style import RC, look
-from cmcs.report.figures import write_figure
-from cmcs.report.picks import picks_of
-from cmcs.study.folders import RunFolder
+from cmcs.report.figures import circles, curves, recombination, tradeoff, traversal, worst
+from cmcs.report.figures.best_setting import picks_of
+from cmcs.report.figures.captions import words_of
+from cmcs.report.figures.style import RC, look
+from cmcs.report.figures.write import write_figure
+from cmcs.study.paths import RunFolder
 
 KINDS = {
     "figure4": curves,

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from cmcs.report.document import as_csv
-from cmcs.report.tables import write_table
+from cmcs.report.tables.write import write_table
 
 AWKWARD = r"R&D: 5% of $x_1^2$ #1 {a} ~b \input{x} <i>|</i> [c] *d* α±Ω é ą 日本 " + "w" * 60
 

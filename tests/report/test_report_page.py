@@ -4,8 +4,8 @@ import re
 import pytest
 
 from cmcs.errors import CmcsError
-from cmcs.report.claims import CLAIMS
-from cmcs.report.figures import write_figure
+from cmcs.report.claims.definitions import CLAIMS
+from cmcs.report.figures.write import write_figure
 from cmcs.report.page import write_report
 
 STUDY = {"targets": ["table2"], "methods": ["ada_gvae", "cmcs_gt"]}

@@ -3,9 +3,9 @@ from importlib.resources import files
 
 import pytest
 
-from cmcs.report import published
 from cmcs.report.experiment import departures
-from cmcs.report.tables import write_table
+from cmcs.report.tables import published
+from cmcs.report.tables.write import write_table
 
 VAE = {"targets": ["table2"], "methods": ["beta_vae"]}
 
@@ -82,7 +82,9 @@ def test_the_shipped_study_has_a_cell_for_every_published_one(study, written):
             if row["published_mean"] and row["metric"] != "reconstruction_pivot"
         ]
     theirs = list(
-        csv.DictReader(files("cmcs.report").joinpath("published.csv").read_text().split("\n"))
+        csv.DictReader(
+            files("cmcs.report.tables").joinpath("published.csv").read_text().split("\n")
+        )
     )
     assert len(ours) == len(theirs) == 270
     assert ("table5", "shapes3d", "full", "cmcs_gt", "mig", "0.9557") in ours

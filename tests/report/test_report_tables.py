@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from cmcs.errors import CmcsError
-from cmcs.report.tables import write_table
+from cmcs.report.tables.write import write_table
 
 MINE = {
     "targets": ["mine"],
@@ -155,9 +155,9 @@ def test_a_terminal_table_breaks_no_score_and_no_word(study):
 
 def test_tables_and_the_page_load_no_heavy_library():
     code = (
-        "import sys, cmcs.report.tables, cmcs.report.page\n"
+        "import sys, cmcs.report.tables.write, cmcs.report.page\n"
         "assert not {'torch', 'matplotlib'} & set(sys.modules)\n"
-        "import cmcs.report.figures\n"
+        "import cmcs.report.figures.write\n"
         "assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -6,10 +6,10 @@ import pytest
 import yaml
 
 from cmcs import CmcsError
+from cmcs.jobs.resources import Sizes
 from cmcs.study.config import load_config, read_yaml
 from cmcs.study.plan import Plan
 from cmcs.study.resolve import resolve
-from cmcs.study.resources import Sizes
 from cmcs.study.shipped import ROOT, study_file
 
 MISTAKES = {

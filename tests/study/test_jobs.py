@@ -7,11 +7,12 @@ from filelock import FileLock
 
 from cmcs import CmcsError
 from cmcs.data import prepare, write_split
+from cmcs.jobs.encode import encode_run
+from cmcs.jobs.score import score_run
+from cmcs.jobs.train import train_run
 from cmcs.methods import BUILT_IN
-from cmcs.study.folders import RunFolder
-from cmcs.study.model_jobs import encode_run, train_run
+from cmcs.study.paths import RunFolder
 from cmcs.study.results import read_results
-from cmcs.study.scoring_job import score_run
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ import pytest
 import torch
 from torch import nn
 
-from cmcs.layers import Doubling
 from cmcs.methods import BUILT_IN, Batch
+from cmcs.networks.layers import Doubling
 from cmcs.training.feed import as_images
 from cmcs.training.graph import checked_replay
 from cmcs.training.recipe import Recipe

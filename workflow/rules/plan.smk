@@ -10,10 +10,11 @@ from snakemake.utils import available_cpu_count
 from snakemake_interface_executor_plugins.settings import DeploymentMethod
 
 from cmcs.errors import exit_on_error
-from cmcs.study import launch, state
-from cmcs.study.folders import RunFolder
+from cmcs.jobs import launch
+from cmcs.study import state
+from cmcs.study.paths import RunFolder
 from cmcs.study.request import Request
-from cmcs.study.resources import Sizes
+from cmcs.jobs.resources import Sizes
 
 with exit_on_error():
     if workflow.is_main_process:

@@ -1,6 +1,6 @@
+from cmcs.jobs.job import job
 from cmcs.study import state
 from cmcs.study.datasets import record_own_datasets
-from cmcs.study.jobs import job
 from cmcs.study.results import write_runs_csv
 
 with job() as (plan, _):

@@ -1,5 +1,5 @@
-from cmcs.study.check_job import check_cluster
-from cmcs.study.jobs import job
+from cmcs.jobs.check import check_cluster
+from cmcs.jobs.job import job
 
 with job() as (plan, _):
     check_cluster(plan)

@@ -1,5 +1,5 @@
-from cmcs.study.jobs import job
-from cmcs.study.model_jobs import encode_run
+from cmcs.jobs.encode import encode_run
+from cmcs.jobs.job import job
 
 with job() as (plan, name):
     encode_run(plan, name)

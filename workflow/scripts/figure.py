@@ -1,5 +1,5 @@
-from cmcs.report.figures import write_figure
-from cmcs.study.jobs import job
+from cmcs.jobs.job import job
+from cmcs.report.figures.write import write_figure
 
 with job() as (plan, name):
     write_figure(plan, name)

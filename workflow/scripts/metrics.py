@@ -1,5 +1,5 @@
-from cmcs.study.jobs import job
-from cmcs.study.scoring_job import score_run
+from cmcs.jobs.job import job
+from cmcs.jobs.score import score_run
 
 with job() as (plan, name):
     score_run(plan, name)

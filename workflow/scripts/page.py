@@ -1,5 +1,5 @@
+from cmcs.jobs.job import job
 from cmcs.report.page import write_report
-from cmcs.study.jobs import job
 
 with job() as (plan, _):
     write_report(plan)

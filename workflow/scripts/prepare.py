@@ -1,5 +1,5 @@
 from cmcs.data import prepare
-from cmcs.study.jobs import job
+from cmcs.jobs.job import job
 
 with job() as (plan, name):
     prepare(plan.datasets[name], plan.data_dir)

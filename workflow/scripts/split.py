@@ -1,5 +1,5 @@
 from cmcs.data import write_split
-from cmcs.study.jobs import job
+from cmcs.jobs.job import job
 
 with job() as (plan, name):
     dataset, split = name.split("/")

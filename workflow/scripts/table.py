@@ -1,5 +1,5 @@
-from cmcs.report.tables import write_table
-from cmcs.study.jobs import job
+from cmcs.jobs.job import job
+from cmcs.report.tables.write import write_table
 
 with job() as (plan, name):
     print(write_table(plan, name))

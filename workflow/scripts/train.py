@@ -1,5 +1,5 @@
-from cmcs.study.jobs import job
-from cmcs.study.model_jobs import train_run
+from cmcs.jobs.job import job
+from cmcs.jobs.train import train_run
 
 with job() as (plan, name):
     train_run(plan, name)

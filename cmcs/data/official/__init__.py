@@ -1,0 +1,1 @@
+"""The published data sets: their download, and their files."""

@@ -1,0 +1,1 @@
+"""Users' tables and labels become arrays and ranks, for data sets and metrics alike."""

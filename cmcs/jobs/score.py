@@ -1,0 +1,47 @@
+"""The metrics stage: a run's stored code table becomes its small result file. No torch."""
+
+from typing import Any
+
+import numpy as np
+
+from cmcs.files import read_arrays, write_json
+from cmcs.jobs.job import locked
+from cmcs.metrics import score
+from cmcs.study.plan import Plan
+from cmcs.study.results import CODES_FORMAT, SCORES_FORMAT
+from cmcs.study.targets import HEADLINE_METRICS
+
+_NOT_SECOND_CODES = {"codes", "code_sd", "rows", "factors", "factor_names"}
+
+
+def score_run(plan: Plan, name: str) -> None:
+    with locked(plan, name) as folder:
+        if folder.own(folder.scores).exists():
+            return
+        table, record = read_arrays(folder.codes, version=CODES_FORMAT)
+        if not record["divergence"]:
+            angles = plan.methods[folder.run.method].codes_are_angles
+            record |= _scores(plan, table, record, angles)
+        write_json(folder.own(folder.scores), record, version=SCORES_FORMAT)
+
+
+def _scores(
+    plan: Plan, table: dict[str, np.ndarray], record: dict[str, Any], angles: bool
+) -> dict[str, Any]:
+    settings, factors, names = plan.config.metrics, table["factors"], table["factor_names"].tolist()
+    scores = score(
+        table["codes"],
+        factors,
+        factor_names=names,
+        angles=angles,
+        blocks=record["blocks"],
+        code_sd=table.get("code_sd"),
+        settings=settings,
+    ).to_dict()
+    for code in sorted(table.keys() - _NOT_SECOND_CODES):
+        second = score(
+            table[code], factors, metrics=HEADLINE_METRICS, factor_names=names, settings=settings
+        ).to_dict()
+        for part in ("values", "undefined"):
+            scores[part] |= {f"{metric}_{code}": entry for metric, entry in second[part].items()}
+    return scores | {part: record[part] | scores[part] for part in ("values", "undefined")}

@@ -1,0 +1,88 @@
+"""The rule `train`: a run's settings become its weights."""
+
+from contextlib import AbstractContextManager
+from dataclasses import asdict
+
+import torch
+
+from cmcs import provenance
+from cmcs.data import Dataset, Split, read_split
+from cmcs.data.samplers import Pool
+from cmcs.evaluation.evaluate import error_curve
+from cmcs.evaluation.trained import save_model
+from cmcs.files import write_json
+from cmcs.jobs.job import locked, log
+from cmcs.jobs.launch import device_choice
+from cmcs.study.models import build_model
+from cmcs.study.plan import RESULTS, Plan, Run
+from cmcs.training import devices
+from cmcs.training.checkpoint import Checkpoint
+from cmcs.training.feed import Feed, fits_on_device
+from cmcs.training.loop import train
+
+SETTINGS_FORMAT = 1
+
+
+def train_run(plan: Plan, name: str) -> None:
+    run, compute = plan.runs[name], plan.config.compute
+    with locked(plan, name) as folder:
+        if folder.own(folder.weights).exists():
+            return
+        write_json(folder.own(folder.settings), run.model_dump(), version=SETTINGS_FORMAT)
+        with claim_device(plan) as device:
+            dataset, split = open_data(plan, run)
+            torch.manual_seed(run.seed)
+            model = build_model(plan, run)
+            pool = Pool(dataset.ranks[split.train], dataset.factor_sizes, run.seed)
+            image_bytes = len(split.train) * dataset.pixels[0].nbytes
+            feed = Feed(
+                dataset.pixels,
+                split.train,
+                model.sampler().over(pool),
+                batch_size=run.recipe.batch_size,
+                seed=run.seed,
+                device=device,
+                resident=fits_on_device(image_bytes, device, compute.runs_per_gpu),
+            )
+            log.info("Training %s on %s.", name, devices.describe(device))
+            history = train(
+                model,
+                feed,
+                run.recipe,
+                device,
+                evaluate=error_curve(dataset, split),
+                checkpoint=Checkpoint(folder.checkpoint, name, 60 * compute.checkpoint_minutes),
+                cuda_graph=compute.cuda_graph,
+                progress=f"{run.method} {run.split} seed {run.seed}",
+            )
+        if history.divergence:
+            log.warning("%s diverged: %s.", name, history.divergence)
+        source = plan.methods[run.method].source
+        record = {
+            "method": run.method,
+            "source": source and source.model_dump(mode="json"),
+            "factor_names": dataset.factor_names,
+            "history": asdict(history),
+            "provenance": {
+                "commit": provenance.commit(),
+                "versions": provenance.versions(),
+                "device": devices.describe(device),
+                "data_sha256": dataset.source_sha256,
+            },
+        }
+        for outdated in folder.products_of_the_weights():
+            outdated.unlink()
+        save_model(folder.own(folder.weights), model, record)
+        folder.checkpoint.unlink(missing_ok=True)
+
+
+def claim_device(plan: Plan) -> AbstractContextManager[torch.device]:
+    devices.tune_cpu()
+    return devices.claim(device_choice(plan), RESULTS / ".gpus", plan.config.compute.runs_per_gpu)
+
+
+def open_data(plan: Plan, run: Run) -> tuple[Dataset, Split]:
+    info = plan.datasets[run.dataset]
+    return Dataset(info.folder(plan.data_dir)), read_split(
+        info.split_file(plan.data_dir, run.split)
+    )

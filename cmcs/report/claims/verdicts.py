@@ -1,0 +1,203 @@
+"""Judge each claim on a study's results, for each data set and split."""
+
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
+
+from cmcs.report.claims.definitions import CLAIMS, Claim
+from cmcs.report.claims.statistics import LEAST_SEEDS, Check, Verdict, overall
+from cmcs.report.document import Block, Document, Entry
+from cmcs.report.experiment import (
+    Statement,
+    departure_warning,
+    departures,
+    facts,
+    incomplete_warning,
+)
+from cmcs.report.grouping import Group, Scope, grouped, groups_of
+from cmcs.report.wording import listed, number
+from cmcs.study.plan import Plan
+
+READINGS = ("step", "residual", "spare")
+
+METHOD = (
+    "A difference is between the means of two chosen settings, with scores × 100. Each mean has a "
+    "95% t margin over seeds, widened for the number of settings searched (Bonferroni) so that a "
+    "lucky choice creates no support, and the two margins add in quadrature. A comparison is "
+    "supported if its whole interval is on the needed side, contradicted if it is wholly on the "
+    f"other, and otherwise inconclusive, as it is with fewer than {LEAST_SEEDS} seeds. A claim is "
+    "supported if all of its comparisons are, and contradicted if one is. Every rival is compared, "
+    "and the strongest of those that set the outcome is shown."
+)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A claim's verdict on one data set and split. It has no `scope` if it has no runs."""
+
+    claim: Claim
+    scope: Scope | None = None
+    checks: list[Check] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    departures: list[str] = field(default_factory=list)
+    complete: bool = True
+
+    @property
+    def verdict(self) -> Verdict:
+        return overall(self.checks)
+
+    @property
+    def heading(self) -> str:
+        place = f"{self.scope.title}: " if self.scope else ""
+        return place + self.verdict + ("" if self.complete else " (incomplete)")
+
+
+def judge(plan: Plan) -> list[Finding]:
+    @cache
+    def groups(table: str, *rows_by: str) -> dict[Scope, list[Group]]:
+        readings = [key for key in plan.tables[table].rows_by if key in READINGS]
+        return {
+            scope: [_first_reading(group, readings) for group in inside]
+            for scope, inside in groups_of(plan, table, rows_by).items()
+        }
+
+    findings = []
+    for claim in CLAIMS:
+        tables = _tables_of(claim, plan)
+        scopes: dict[Scope, list[Group]] = {}
+        for table in tables:
+            for scope, inside in groups(table, *claim.rows_by).items():
+                scopes.setdefault(scope, inside)
+        found = [
+            _finding(plan, claim, scope, inside)
+            for scope, inside in scopes.items()
+            if claim.split in (None, scope.split)
+        ]
+        lack = (
+            f"{tables[0]} has no split {claim.split}"
+            if tables
+            else f"the study has no {claim.tables[0]}"
+        )
+        findings += found or [Finding(claim, remarks=[lack])]
+    return findings
+
+
+def _first_reading(group: Group, keys: list[str]) -> Group:
+    """Judge every claim on the table's first reading, so that none picks the one that suits it."""
+    by_reading = grouped(group.variants, lambda each: tuple(map(each.settings.get, keys)))
+    return replace(group, variants=next(iter(by_reading.values())))
+
+
+def _tables_of(claim: Claim, plan: Plan) -> list[str]:
+    """The claim's own tables, and then those that ask to be judged like one of them."""
+    own = [name for name in claim.tables if name in plan.tables]
+    return own + [name for name, each in plan.tables.items() if {*each.claims_of} & {*claim.tables}]
+
+
+def _finding(plan: Plan, claim: Claim, scope: Scope, groups: list[Group]) -> Finding:
+    run = groups[0].variants[0].runs[0]
+    groups = [group for group in groups if group.method in claim.methods and claim.admits(group)]
+    absent = [name for name in claim.methods if all(group.method != name for group in groups)]
+    diverged = sum(len(variant.diverged) for group in groups for variant in group.variants)
+    remarks = [f"without {listed(absent)}"] * bool(absent)
+    remarks += [f"{diverged} of the runs diverged"] * bool(diverged)
+    if any(len(group.seeds) < LEAST_SEEDS for group in groups):
+        remarks.append(f"fewer than {LEAST_SEEDS} seeds")
+    rounds = [list(compare(groups)) for compare in claim.comparisons]
+    checks = [check for made in rounds for check in made]
+    if not all(rounds):
+        # What is there can refute a claim, but only all of it can support one.
+        checks = checks if overall(checks) == "contradicted" else []
+        remarks.append("the study lacks a method, setting or score that the claim needs")
+    complete = not any(group.incomplete for group in groups)
+    return Finding(claim, scope, checks, remarks, departures(plan, run), complete)
+
+
+def statement(plan: Plan) -> Statement:
+    """For the whole study. The runs that only figures show decide no verdict."""
+    every = list(plan.runs.values())
+    judged = plan.runs_of(*plan.tables) or every
+    warnings = [incomplete_warning(plan, every)]
+    if departure := departure_warning(plan, judged):
+        about = f"are about the study “{plan.config.study}”, and not about the paper's experiment"
+        warnings.append(f"{departure} Verdicts on these runs {about}.")
+    return Statement([warning for warning in warnings if warning], facts(plan, judged))
+
+
+def comparison(check: Check) -> list[Entry]:
+    """The measure, the two sides, the difference with its interval, the need, and the outcome."""
+
+    def signed(value: float) -> str:
+        return number(check.metric, value, signed=True)
+
+    interval = [] if check.interval is None else [" to ".join(map(signed, check.interval))]
+    among = [f"one of {check.rivals} rivals"] * (check.rivals > 1)
+    return [
+        Entry(check.title),
+        Entry(f"{check.subject} − {check.rival}", among),
+        Entry("none" if check.difference is None else signed(check.difference), interval),
+        Entry(f"{check.side} {signed(check.bound) if check.bound else 0}"),
+        Entry(str(check.seeds)),
+        Entry(check.verdict, [check.note] if check.note else []),
+    ]
+
+
+COLUMNS = [
+    "Data and verdict",
+    "Measure",
+    "Comparison",
+    "Difference, 95% interval",
+    "Needed",
+    "Seeds",
+    "Outcome",
+]
+
+
+def block(findings: list[Finding]) -> Block:
+    """One claim's findings, with a row for each comparison."""
+    rows = []
+    for finding in findings:
+        heading = Entry(finding.heading, finding.remarks, bold=True)
+        lines = list(map(comparison, finding.checks)) or [[Entry("")] * (len(COLUMNS) - 1)]
+        rows += [[Entry("") if index else heading, *line] for index, line in enumerate(lines)]
+    claim = findings[0].claim
+    return Block(claim.statement, list(map(Entry, COLUMNS)), rows, text_columns=3, lead=claim.rule)
+
+
+def document(plan: Plan, blocks: list[Block]) -> Document:
+    return Document("The paper's claims", statement(plan), blocks, [METHOD])
+
+
+def records(plan: Plan, findings: list[Finding]) -> list[dict[str, Any]]:
+    """One row for each comparison, in the units of runs.csv."""
+
+    def record(finding: Finding, check: Check | None) -> dict[str, Any]:
+        low, high = (check and check.interval) or (None, None)
+        return {
+            "claim": finding.claim.key,
+            "statement": finding.claim.statement,
+            "dataset": finding.scope and finding.scope.dataset,
+            "split": finding.scope and finding.scope.split,
+            "verdict": finding.verdict,
+            "complete": finding.complete,
+            "metric": check and check.metric,
+            "subject": check and check.subject,
+            "rival": check and check.rival,
+            "rivals": check and check.rivals,
+            "seeds": check and check.seeds,
+            "difference": check and check.difference,
+            "low": low,
+            "high": high,
+            "needed": check and check.side,
+            "bound": check and check.bound,
+            "outcome": check and check.verdict,
+            "note": listed(filter(None, [check.note if check else "", *finding.remarks]), "; "),
+            "study": plan.config.study,
+            "departures": listed(finding.departures),
+        }
+
+    return [
+        row
+        for finding in findings
+        for row in [record(finding, check) for check in finding.checks] or [record(finding, None)]
+    ]

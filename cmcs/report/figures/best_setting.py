@@ -1,0 +1,59 @@
+"""Which setting and which run a figure shows for each method, and what it says about that."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from cmcs.errors import CmcsError
+from cmcs.report.grouping import Group, Scope, Variant, groups_of
+from cmcs.report.wording import setting_text
+from cmcs.study.plan import Plan
+from cmcs.study.results import Result
+
+
+@dataclass(frozen=True)
+class Pick:
+    group: Group
+    chosen_on: str
+
+    @cached_property
+    def variant(self) -> Variant:
+        return self.group.best(self.chosen_on)
+
+    @cached_property
+    def shown(self) -> Result | None:
+        """The first seed that has finished and has its pictures."""
+        return next((r for r in self.variant.finished if r.folder.pictures.exists()), None)
+
+    @property
+    def absence(self) -> str:
+        """Why there is no run to show."""
+        return "diverged" if len(self.variant.diverged) == len(self.variant.runs) else "missing"
+
+    @property
+    def setting(self) -> str:
+        named = {*self.variant.named_settings, *self.group.searched}
+        return setting_text({k: value for k, value in self.variant.settings.items() if k in named})
+
+    @property
+    def run_label(self) -> str:
+        if self.shown is None:
+            return ""
+        return ", ".join(filter(None, [self.setting, f"seed {self.shown.run.seed}"]))
+
+
+Picks = dict[Scope, list[Pick]]
+
+
+def picks_of(plan: Plan, name: str) -> Picks:
+    figure = plan.figures[name]
+
+    def pick(group: Group) -> Pick:
+        on_error = figure.needs_held_out_rows or not group.has("mig")
+        chosen = Pick(group, "reconstruction" if on_error else "mig")
+        lacks_pictures = figure.needs_pictures and chosen.variant.finished and not chosen.shown
+        if lacks_pictures and not plan.config.partial:
+            run = chosen.variant.finished[0].run.name
+            raise CmcsError(f"{name}: {run} has no pictures. `snakemake {name}` makes them.")
+        return chosen
+
+    return {scope: list(map(pick, groups)) for scope, groups in groups_of(plan, name).items()}

@@ -1,0 +1,122 @@
+"""Where a study's numbers came from. Files are named, and never located."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import PurePath
+from typing import Any
+
+import yaml
+
+from cmcs import provenance
+from cmcs.report.document import Block, Entry
+from cmcs.report.grouping import grouped
+from cmcs.report.wording import dataset_title, listed, scope_title, unlocated
+from cmcs.study.plan import Plan
+from cmcs.study.results import Result
+
+_NOT_ABOUT_RESULTS = {"slurm", "retrain"}
+
+
+def blocks(plan: Plan, results: list[Result]) -> list[Block]:
+    return [_runs(plan, results), _data(plan, results), _recipes(plan), *_notes(results)]
+
+
+def settings(plan: Plan) -> str:
+    """The study's configuration as YAML, with the selections of its own targets filled in."""
+    config = plan.config.model_dump(mode="json", exclude=_NOT_ABOUT_RESULTS, exclude_none=True)
+    for key, targets in (("tables", plan.tables), ("figures", plan.figures)):
+        config[key] = {
+            name: target.model_dump(mode="json", exclude_none=True)
+            for name, target in targets.items()
+        }
+    for entry in config["data"].values():
+        _shorten(entry, "path", "labels", "urls")
+    _shorten(config, "data_dir", "extends", "reuse")
+    _shorten(config["own_methods"], *config["own_methods"])
+    return yaml.safe_dump(
+        unlocated(config), sort_keys=False, allow_unicode=True, default_flow_style=None
+    )
+
+
+def _shorten(mapping: dict[str, Any], *keys: str) -> None:
+    def name(path: str) -> str:
+        # The query of an address can hold a token.
+        return PurePath(path.partition("?")[0]).name
+
+    for key in mapping.keys() & keys:
+        value = mapping[key]
+        mapping[key] = list(map(name, value)) if isinstance(value, list) else name(value)
+
+
+def _runs(plan: Plan, results: list[Result]) -> Block:
+    diverged = sum(bool(result.divergence) for result in results)
+    seconds = sum(result.history.get("seconds", 0) for result in results)
+    made = [result.provenance for result in results]
+    facts = {
+        "Runs": [
+            f"{len(plan.runs):,} planned: {len(results) - diverged:,} finished, "
+            f"{diverged:,} diverged, {len(plan.runs) - len(results):,} missing"
+        ],
+        "Training time": [
+            f"{seconds / 3600:,.1f} hours" if seconds >= 3600 else f"{seconds / 60:.1f} minutes"
+        ],
+        "Commit of the runs": _counted(each["commit"] for each in made),
+        "Commit of this page": [provenance.commit()],
+        "Hardware": _counted(each["device"] for each in made),
+        "Versions": _counted(
+            listed(f"{name} {version}" for name, version in each["versions"].items())
+            for each in made
+        ),
+    }
+    rows = [[Entry(name), Entry("; ".join(values))] for name, values in facts.items()]
+    return Block("Runs", [], rows, text_columns=2)
+
+
+def _counted(values: Iterable[str]) -> list[str]:
+    counts = Counter(values)
+    return [
+        f"{value} ({count:,} of the runs)" if len(counts) > 1 else value
+        for value, count in counts.items()
+    ]
+
+
+def _data(plan: Plan, results: list[Result]) -> Block:
+    rows = []
+    for name, data in plan.datasets.items():
+        hashes = (r.provenance["data_sha256"] for r in results if r.run.dataset == name)
+        file = [data.settings.path.name] if data.settings.path else []
+        splits = [
+            f"{split}: {info.held_out_rows:,} held out"
+            for split, info in data.splits.items()
+            if info.held_out_rows
+        ]
+        rows.append(
+            [
+                Entry(dataset_title(name), file),
+                Entry(data.kind, [data.caveat] if data.caveat else []),
+                Entry(f"{data.rows:,}", ["×".join(map(str, data.image_shape)), *splits]),
+                Entry("cross-entropy" if data.loss == "bce" else "squared error"),
+                Entry(data.identity),
+                Entry(listed(filter(None, hashes)) or "none recorded"),
+            ]
+        )
+    header = ["Data set", "Kind", "Images", "Error", "Identity", "SHA-256 of the source"]
+    return Block("Data", list(map(Entry, header)), rows, text_columns=len(header))
+
+
+def _recipes(plan: Plan) -> Block:
+    rows = []
+    for (dataset, split, recipe), runs in grouped(
+        plan.runs.values(), lambda run: (run.dataset, run.split, run.recipe)
+    ).items():
+        words = [scope_title(dataset, split), recipe.network, recipe.schedule, recipe.precision]
+        numbers = [f"{recipe.steps:,}", str(recipe.batch_size), f"{recipe.lr:g}", f"{len(runs):,}"]
+        rows.append(list(map(Entry, words + numbers)))
+    header = ["Data", "Network", "Schedule", "Precision", "Steps", "Batch", "Learning rate", "Runs"]
+    return Block("Training", list(map(Entry, header)), rows, text_columns=4)
+
+
+def _notes(results: list[Result]) -> list[Block]:
+    counts = Counter(note for result in results for note in result.notes)
+    rows = [[Entry(note), Entry(f"{count:,}")] for note, count in counts.most_common()]
+    return [Block("Notes from scoring", [Entry("Note"), Entry("Runs")], rows, 1)] if rows else []

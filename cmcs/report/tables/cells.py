@@ -1,0 +1,122 @@
+"""One cell of a table: a score over seeds, at the setting that the selection chose."""
+
+import statistics
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from cmcs.report.grouping import Group, Variant
+from cmcs.report.wording import listed, seed_list, setting_value
+from cmcs.study.results import MEASURES
+from cmcs.study.targets import Table
+
+# A column that only describes another takes that one's setting, and has no winner.
+DESCRIBES = dict.fromkeys(["reconstruction_train", "reconstruction_mean_image"], "reconstruction")
+_NOT_COMPUTED = "it does not apply to the method, or the study does not compute it"
+
+
+@dataclass(frozen=True)
+class Cell:
+    group: Group
+    metric: str
+    chosen_on: str
+
+    @cached_property
+    def variant(self) -> Variant:
+        return self.group.best(self.chosen_on)
+
+    @cached_property
+    def values(self) -> list[float]:
+        return list(self.variant.values(self.metric).values())
+
+    @property
+    def mean(self) -> float | None:
+        return statistics.fmean(self.values) if self.values else None
+
+    @property
+    def sd(self) -> float | None:
+        return _sd(self.values)
+
+    @property
+    def has_every_seed(self) -> bool:
+        return len(self.values) == len(self.group.seeds)
+
+    @cached_property
+    def unbiased(self) -> list[float]:
+        """The leave-one-seed-out scores. Empty where nothing was chosen, or nothing can be left."""
+        scored = [v.values(self.chosen_on) for v in self.group.variants]
+        if self.metric != self.chosen_on or len(scored) < 2 or max(map(len, scored)) < 2:
+            return []
+        picked = {seed: self.group.best(self.metric, without=seed) for seed in self.group.seeds}
+        scores = (variant.values(self.metric).get(seed) for seed, variant in picked.items())
+        return [score for score in scores if score is not None]
+
+    @property
+    def undefined(self) -> dict[int, str]:
+        """Why each seed that trained to the end has no value."""
+        return {
+            result.run.seed: result.undefined.get(self.metric, _NOT_COMPUTED)
+            for result in self.variant.finished
+            if self.metric not in result.values
+        }
+
+    @property
+    def losses(self) -> dict[str, list[int]]:
+        """The seeds that the mean lacks, by cause."""
+        causes = {
+            "missing": self.variant.missing,
+            "diverged": self.variant.diverged,
+            "undefined": list(self.undefined),
+        }
+        return {cause: seeds for cause, seeds in causes.items() if seeds}
+
+    def record(self) -> dict[str, Any]:
+        """The cell as a row of a CSV, in the units of runs.csv."""
+        group = self.group
+        losses = [f"{seed_list(seeds)} {cause}" for cause, seeds in self.losses.items()]
+        return {
+            "dataset": group.scope.dataset,
+            "split": group.scope.split,
+            "method": group.method,
+            "row": " ".join(f"{key}={setting_value(value)}" for key, value in group.fixed.items()),
+            "metric": self.metric,
+            "mean": self.mean,
+            "sd": self.sd,
+            "seeds": len(self.values),
+            "planned_seeds": len(group.seeds),
+            "variant": self.variant.label if self.values else "",
+            "variants": len(group.variants),
+            "chosen_on": self.chosen_on,
+            "unbiased_mean": statistics.fmean(self.unbiased) if self.unbiased else None,
+            "unbiased_sd": _sd(self.unbiased),
+            "unbiased_seeds": len(self.unbiased),
+            "diverged_runs": sum(len(variant.diverged) for variant in group.variants),
+            "complete": not group.incomplete,
+            "note": listed([*losses, *self.undefined.values()], "; "),
+        }
+
+
+def cells_of(table: Table, group: Group) -> list[Cell]:
+    """A row. Held-out error never stands alone: a model that draws blobs can score well on it."""
+    metrics = list(table.metrics)
+    if table.layout == "generalisation":
+        metrics = ["reconstruction_train", "reconstruction", "reconstruction_pivot"]
+    held_out = "reconstruction" in metrics and group.scope.split != "full"
+    if held_out and "reconstruction_train" not in metrics:
+        metrics.insert(metrics.index("reconstruction"), "reconstruction_train")
+    described = {name: other for name, other in DESCRIBES.items() if other in metrics}
+    return [Cell(group, metric, described.get(metric, metric)) for metric in metrics]
+
+
+def winners(column: list[Cell]) -> list[Cell]:
+    """The cells with the best mean, among those that have every seed."""
+    means = [(cell, cell.mean) for cell in column if cell.mean is not None and cell.has_every_seed]
+    if len(means) < 2 or column[0].metric != column[0].chosen_on:
+        return []
+    pick = max if MEASURES[column[0].metric].higher_is_better else min
+    best = pick(mean for _, mean in means)
+    return [cell for cell, mean in means if mean == best]
+
+
+def _sd(values: list[float]) -> float | None:
+    return statistics.stdev(values) if len(values) > 1 else None

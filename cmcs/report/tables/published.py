@@ -1,0 +1,120 @@
+"""The paper's values beside ours."""
+
+import csv
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from cmcs.report.document import Block, Document, Entry
+from cmcs.report.experiment import departures
+from cmcs.report.tables.cells import Cell
+from cmcs.report.tables.layout import ScoreTable, column_heading, row_heading, score_lines
+from cmcs.report.wording import dataset_title, listed, scale, setting_value, spread
+
+TABLES = ("table1", "table2", "table3", "table5", "table6", "table7")
+
+_MISPRINTS = (
+    "The paper's Table 5 prints MIG 95.57 for CMCS-GT on 3D Shapes at α=1000, where its Tables 2 "
+    "and 3 print 96.57, and 51.03 for CMCS-SP on dSprites at α=1000, β=2, where its Tables 2 and 6 "
+    "print 51.02. Each stands here as printed."
+)
+_SAP = "The paper's appendix B.4 names SAP where its tables show MIG."
+_NOTES = {
+    "table1": [
+        "The paper does not say which protocol its Table 1 uses, so its value stands beside both."
+    ],
+    "table2": [_MISPRINTS, _SAP],
+    "table3": ["The matched rows and label regression are our additions.", _MISPRINTS, _SAP],
+    "table5": [
+        _MISPRINTS,
+        "Some published cells of Table 5 were restored from damaged character recognition.",
+        _SAP,
+    ],
+    "table6": [_MISPRINTS, _SAP],
+    "table7": [_SAP],
+}
+
+
+@dataclass(frozen=True)
+class Published:
+    """In the units of runs.csv. `gap` is ours minus theirs, in their standard deviations."""
+
+    mean: float
+    sd: float
+    gap: float | None
+
+
+def beside(board: ScoreTable, cell: Cell) -> Published | None:
+    group = cell.group
+    if group.fixed.get("reading") == "matched":
+        return None
+    stands_for = board.plan.datasets[group.scope.dataset].stands_for
+    metric = "reconstruction" if cell.metric == "reconstruction_pivot" else cell.metric
+    key = (board.name, stands_for, group.scope.split, group.method, metric)
+    settings = {f"{key}={setting_value(value)}" for key, value in cell.variant.settings.items()}
+    for row in _paper().get(key, []):
+        if row["variant"] == "best" or settings.issuperset(row["variant"].split()):
+            mean, sd = (round(float(row[part]) / scale(metric), 6) for part in ("mean", "sd"))
+            comparable = sd and not departures(board.plan, cell.variant.runs[0])
+            gap = (cell.mean - mean) / sd if comparable and cell.mean is not None else None
+            return Published(mean, sd, gap)
+    return None
+
+
+def records(board: ScoreTable) -> list[dict[str, Any]]:
+    def record(cell: Cell) -> dict[str, Any]:
+        theirs = beside(board, cell)
+        stands_for = board.plan.datasets[cell.group.scope.dataset].stands_for
+        return board.record(cell) | {
+            "published_dataset": theirs and stands_for,
+            "published_mean": theirs and theirs.mean,
+            "published_sd": theirs and theirs.sd,
+            "gap_in_sd": theirs and theirs.gap,
+        }
+
+    return [record(cell) for cell in board.cells]
+
+
+def document(board: ScoreTable) -> Document:
+    legend = (
+        "Each cell gives our mean ± standard deviation over seeds, and under it the paper's. "
+        "Scores are × 100. The gap is ours minus the paper's, in the paper's standard deviations. "
+        "It is given only where the experiment is the paper's and that deviation is above 0."
+    )
+    blocks = [_block(board, rows) for rows in board.rows.values()]
+    notes = [legend, *_NOTES[board.name], *board.problems()]
+    return Document(f"{board.title}, beside the published values", board.statement, blocks, notes)
+
+
+def _block(board: ScoreTable, rows: list[list[Cell]]) -> Block:
+    first = rows[0][0]
+    title, stands_for = (
+        first.group.scope.title,
+        board.plan.datasets[first.group.scope.dataset].stands_for,
+    )
+    if not any(beside(board, cell) for row in rows for cell in row):
+        title += ": nothing published"
+    elif stands_for and (why := departures(board.plan, first.variant.runs[0])):
+        title += f", beside the paper's {dataset_title(stands_for)} (no gap: {listed(why)})"
+    body = [[row_heading(row[0].group), *(_entry(board, cell) for cell in row)] for row in rows]
+    return Block(title, [Entry("Method"), *map(column_heading, rows[0])], body, text_columns=1)
+
+
+def _entry(board: ScoreTable, cell: Cell) -> Entry:
+    text, lines = score_lines(cell)
+    theirs = beside(board, cell)
+    if theirs is None or (cell.metric == "reconstruction_pivot" and not cell.values):
+        return Entry(text, lines)
+    gap = [] if theirs.gap is None else [f"gap {theirs.gap:+z.1f} sd".replace("-", "−")]
+    return Entry(text, [f"paper {spread(cell.metric, theirs.mean, theirs.sd)}", *gap, *lines])
+
+
+@cache
+def _paper() -> dict[tuple[str | None, ...], list[dict[str, str]]]:
+    text = files(__package__).joinpath("published.csv").read_text(encoding="utf-8")
+    found: dict[tuple[str | None, ...], list[dict[str, str]]] = {}
+    for row in csv.DictReader(text.splitlines()):
+        key = (f"table{row['table']}", row["dataset"], row["split"], row["method"], row["metric"])
+        found.setdefault(key, []).append(row)
+    return found
