@@ -40,7 +40,7 @@ def main() -> None:
     draw = model.sampler().over(Pool(labels, SIZES, seed=0))
 
     def evaluate(model: Method) -> dict[str, float]:
-        return {"train": Reader(model, pixels).errors(rows[:512]).mean(), "heap_mb": heap_mb()}
+        return {"train": Reader(model, pixels).errors(rows[:512]).loss.mean(), "heap_mb": heap_mb()}
 
     with tempfile.TemporaryDirectory() as folder:
         history = train(

@@ -38,8 +38,8 @@ def blame(run: TrainedRun, data: Dataset, shape: int) -> dict[str, float]:
     moved = run.act(reader.codes(left), across)
     return {
         "shape read correctly": float((np.abs(codes[:, :1] - means).argmin(1) == shape).mean()),
-        "error from the moved code": float(reader.errors(right, moved).mean()),
-        "error from its own code": float(reader.errors(right, codes).mean()),
+        "error from the moved code": float(reader.errors(right, moved).loss.mean()),
+        "error from its own code": float(reader.errors(right, codes).loss.mean()),
     }
 
 

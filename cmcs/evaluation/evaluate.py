@@ -8,7 +8,8 @@ import torch
 
 from cmcs.data import Dataset, Split
 from cmcs.data.samplers import HIDDEN, Pool, Singles
-from cmcs.evaluation.passes import Reader, device_of, render, sample, traverse
+from cmcs.evaluation import pictures, pivots
+from cmcs.evaluation.passes import Reader, sample
 from cmcs.evaluation.recombination import parallelograms
 from cmcs.evaluation.settings import EvaluationSettings
 from cmcs.methods.base import Method
@@ -16,10 +17,6 @@ from cmcs.methods.base import Method
 ERROR_ROWS = 10_000
 CURVE_ROWS = 512
 MEAN_IMAGE_ROWS = 2000
-CIRCLE_ROWS = 1000
-WORST = 10
-FRAMES = 10
-TRAVERSAL_CANDIDATES = 8
 
 
 @dataclass
@@ -42,7 +39,9 @@ def error_curve(dataset: Dataset, split: Split) -> Callable[[Method], dict[str, 
     def measure(model: Method) -> dict[str, float]:
         reader = Reader(model, dataset.pixels)
         return {
-            side: float(reader.errors(rows).mean()) for side, rows in sides.items() if len(rows)
+            side: float(reader.errors(rows).loss.mean())
+            for side, rows in sides.items()
+            if len(rows)
         }
 
     return measure
@@ -62,39 +61,23 @@ def evaluate(
     codes = result.table["codes"]
 
     positions = sample(np.arange(len(rows)), ERROR_ROWS)
-    error = float(reader.errors(rows[positions], codes[positions]).mean())
+    errors = reader.errors(rows[positions], codes[positions])
     result.values = {
-        "reconstruction": error,
-        "reconstruction_train": error,
+        "reconstruction": float(errors.loss.mean()),
+        "reconstruction_train": float(errors.loss.mean()),
+        "reconstruction_squared": float(errors.squared.mean()),
+        "reconstruction_train_squared": float(errors.squared.mean()),
         "reconstruction_mean_image": _mean_image_error(reader, sample(rows, MEAN_IMAGE_ROWS)),
     }
+    result.pictures = pictures.traversal(reader, rows, codes)
+    result.pictures |= pictures.some_codes("sample", codes, result.table["factors"])
+    if len(split.held_out):
+        _add_held_out(result, reader, dataset.ranks, sample(split.held_out, settings.rows), seed)
+        _add_recombination(result, reader, dataset.ranks, split)
     if "predicted_labels" in result.table:
         pool = Pool(dataset.ranks[split.train], model.task.factor_sizes, seed)
         _add_label_accuracy(result, model, pool, split.train.searchsorted(rows))
-
-    shown = _clearest(dataset.pixels, rows)
-    on_circle = sample(np.arange(len(rows)), CIRCLE_ROWS)
-    result.pictures = {
-        "traversal_image": dataset.pixels[rows[shown]],
-        "traversal": traverse(model, codes[shown], FRAMES),
-        "sample_codes": codes[on_circle],
-        "sample_factors": result.table["factors"][on_circle],
-    }
-    if len(split.held_out):
-        held_out = sample(split.held_out, settings.rows)
-        _add_held_out_errors(result, reader, dataset.ranks, held_out, seed)
-        _add_recombination(result, reader, dataset.ranks, split)
     return result
-
-
-def _clearest(pixels: np.ndarray, rows: np.ndarray) -> int:
-    """The position of a row to traverse, the same for every method.
-
-    Of a few candidates it has the strongest edges, so that no object hides in its background.
-    """
-    candidates = sample(np.arange(len(rows)), TRAVERSAL_CANDIDATES)
-    edges = np.square(np.diff(pixels[rows[candidates]].astype(float), axis=2)).sum((1, 2, 3))
-    return int(candidates[edges.argmax()])
 
 
 def _mean_image_error(reader: Reader, rows: np.ndarray) -> float:
@@ -116,28 +99,34 @@ def _add_label_accuracy(
     result.values["label_accuracy"] = float(correct.mean())
 
 
-def _add_held_out_errors(
+def _add_held_out(
     result: Evaluation, reader: Reader, ranks: np.ndarray, rows: np.ndarray, seed: int
 ) -> None:
-    """`autoencode` encodes the image. `pivot` moves one training image's code by the labels."""
-    model, codes = reader.model, reader.codes(rows)
+    """Encode and decode the held-out images, and then reach them from pivots."""
+    table, readouts = result.table, reader.readouts(rows)
+    codes, factors = readouts["codes"], ranks[rows].astype(np.int16)
     errors = reader.errors(rows, codes)
-    worst = np.argsort(-errors, kind="stable")[:WORST]
-    result.values["reconstruction"] = float(errors.mean())
-    result.pictures |= {
-        "worst_images": reader.pixels[rows[worst]],
-        "worst_reconstructions": render(model, codes[worst]),
-        "worst_errors": errors[worst],
-    }
-    if not model.has_action:
+    table |= {"held_out_codes": codes, "held_out_factors": factors}
+    result.values["reconstruction"] = float(errors.loss.mean())
+    result.values["reconstruction_squared"] = float(errors.squared.mean())
+    result.pictures |= pictures.worst("worst", reader, rows, codes, errors.loss)
+    result.pictures |= pictures.shared(reader, table["rows"], rows)
+    result.pictures |= pictures.some_codes("held_out_sample", codes, factors)
+    if not reader.model.has_action:
         result.undefined["reconstruction_pivot"] = "the method has no group action on labels"
         return
-    pivot = np.random.default_rng([seed, 2]).integers(len(result.table["codes"]))
-    steps = torch.tensor(ranks[rows] - result.table["factors"][pivot], dtype=torch.int64)
-    start = torch.tensor(result.table["codes"][pivot]).expand(len(rows), -1)
-    with torch.no_grad():
-        moved = model.act(start.to(device_of(model)), steps.to(device_of(model))).cpu().numpy()
-    result.values["reconstruction_pivot"] = float(reader.errors(rows, moved).mean())
+
+    starts, ends = pivots.pairs(len(table["codes"]), len(rows), seed)
+    steps = factors[ends] - table["factors"][starts]
+    moved = pivots.moved(reader.model, table["codes"][starts], steps)
+    losses = reader.errors(rows[ends], moved).loss
+    result.values["reconstruction_pivot"] = float(losses.mean())
+    result.pictures |= pictures.worst("worst_pivot", reader, rows[ends], moved, losses)
+    if "predicted_labels" in readouts:
+        steps = readouts["predicted_labels"][ends] - table["predicted_labels"][starts]
+        moved = pivots.moved(reader.model, table["codes"][starts], steps)
+        losses = reader.errors(rows[ends], moved).loss
+        result.values["reconstruction_pivot_predicted"] = float(losses.mean())
 
 
 def _add_recombination(result: Evaluation, reader: Reader, ranks: np.ndarray, split: Split) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -57,6 +57,13 @@ def sample(rows: np.ndarray, most: int | None, seed: Any = 0) -> np.ndarray:
     return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
 
 
+class Errors(NamedTuple):
+    """For each image, summed over pixels. Unlike cross-entropy, the squared error has a bound."""
+
+    loss: np.ndarray
+    squared: np.ndarray
+
+
 @dataclass(frozen=True)
 class Reader:
     """A model, and the pixels (N, H, W, C) that it is evaluated on."""
@@ -78,13 +85,18 @@ class Reader:
 
         return in_batches(self.model, len(rows), encode)["codes"]
 
-    def errors(self, rows: np.ndarray, codes: np.ndarray | None = None) -> np.ndarray:
+    def errors(self, rows: np.ndarray, codes: np.ndarray | None = None) -> Errors:
         """Each row's error when decoded from `codes`; by default, from its own code."""
         model = self.model
 
         def measure(part: slice) -> dict[str, Tensor]:
             images = self.images(rows[part])
             code = model.encode(images) if codes is None else images.new_tensor(codes[part])
-            return {"errors": model.task.error(model.decode(code), images)}
+            logits = model.decode(code)
+            return {
+                "loss": model.task.error(logits, images),
+                "squared": (logits.sigmoid() - images).square().sum((1, 2, 3)),
+            }
 
-        return in_batches(model, len(rows), measure)["errors"].astype(np.float64)
+        found = in_batches(model, len(rows), measure)
+        return Errors(found["loss"].astype(np.float64), found["squared"].astype(np.float64))

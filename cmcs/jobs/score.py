@@ -12,6 +12,7 @@ from cmcs.study.results import CODES_FORMAT, SCORES_FORMAT
 from cmcs.study.targets import HEADLINE_METRICS
 
 _NOT_SECOND_CODES = {"codes", "code_sd", "rows", "factors", "factor_names"}
+_NOT_SECOND_CODES |= {"held_out_codes", "held_out_factors"}
 
 
 def score_run(plan: Plan, name: str) -> None:

@@ -32,6 +32,9 @@ MODEL_MEASURES = {
     "reconstruction": _error("Error"),  # held out where the split holds rows out
     "reconstruction_train": _error("Training error"),
     "reconstruction_pivot": _error("Held-out error from a pivot"),
+    "reconstruction_pivot_predicted": _error("Held-out error from a pivot, by predicted labels"),
+    "reconstruction_squared": _error("Squared error"),
+    "reconstruction_train_squared": _error("Squared training error"),
     "reconstruction_mean_image": _error("Error of the mean image"),
     "unseen_distance": _error("Distance of unseen codes from where they are expected"),
     "label_accuracy": MetricInfo("Label accuracy", "reference"),

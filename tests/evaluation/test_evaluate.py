@@ -1,5 +1,6 @@
 """Known answers, from a model that reads labels perfectly off images that spell them out."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -58,6 +59,53 @@ def test_the_two_protocols_tell_a_failing_encoder_from_a_failing_decoder():
     assert values["reconstruction_pivot"] == pytest.approx(0, abs=1e-9)
     pixel_variance = (DATASET.pixels[SPLIT.train] / 255).var(0).sum()
     assert values["reconstruction_mean_image"] == pytest.approx(pixel_variance, rel=1e-5)
+
+
+def test_the_pivot_error_is_the_mean_over_32_pivots():
+    class Drifter(Reader):
+        """Lands one label too low, but only from a pivot whose second factor is even."""
+
+        starts = set()
+
+        def act(self, codes, label_steps):
+            self.starts |= set(map(tuple, codes.tolist()))
+            return codes + label_steps - torch.tensor([1, 0, 0]) * (codes[:, 1:2] % 2 == 0)
+
+    error = evaluated(Drifter()).values["reconstruction_pivot"]
+    assert len(Drifter.starts) == 32
+    assert Drifter.starts <= set(map(tuple, RANKS[SPLIT.train].tolist()))
+    even = np.mean([start[1] % 2 == 0 for start in Drifter.starts])
+    assert 0 < even < 1
+    assert error == pytest.approx(even * (40 / 255) ** 2, rel=0.01)
+
+
+def test_a_classifier_moves_the_pivot_by_its_own_labels():
+    class Classifier(Mover):
+        def readouts(self, images):
+            codes = self.encode(images)
+            return {"codes": codes, "predicted_labels": codes.long()}
+
+    values = evaluated(Classifier(slip=2)).values
+    assert values["reconstruction_pivot"] == pytest.approx(0, abs=1e-9)
+    assert values["reconstruction_pivot_predicted"] == pytest.approx((80 / 255) ** 2)
+    assert "reconstruction_pivot_predicted" not in evaluated(Mover()).values
+
+
+def test_squared_error_stands_beside_cross_entropy():
+    model = Reader(slip=1)
+    model.task = replace(model.task, loss="bce")
+    values = evaluated(model).values
+    assert values["reconstruction_train"] > 1  # grey pixels have an entropy of their own
+    assert values["reconstruction_train_squared"] == pytest.approx(0, abs=1e-9)
+    assert values["reconstruction_squared"] == pytest.approx((40 / 255) ** 2)
+
+
+def test_every_method_is_shown_on_the_same_images_and_the_first_is_from_training():
+    good, bad = evaluated(Reader()), evaluated(Reader(slip=1))
+    np.testing.assert_array_equal(good.pictures["shared_images"], bad.pictures["shared_images"])
+    assert bad.pictures["shared_errors"] == pytest.approx([0] + [(40 / 255) ** 2] * 7, abs=1e-7)
+    np.testing.assert_array_equal(bad.table["held_out_factors"], RANKS[HELD_OUT])
+    np.testing.assert_array_equal(bad.table["held_out_codes"], RANKS[HELD_OUT] - [1, 0, 0])
 
 
 def test_the_curve_follows_both_sides_of_the_split():

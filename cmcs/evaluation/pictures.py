@@ -1,0 +1,53 @@
+"""The arrays that figures are drawn from. Pixels are bytes (..., H, W, C)."""
+
+import numpy as np
+
+from cmcs.evaluation.passes import Reader, render, sample, traverse
+
+CIRCLE_ROWS = 1000
+WORST = 10
+SHARED_HELD_OUT = 7
+FRAMES = 10
+TRAVERSAL_CANDIDATES = 8
+
+
+def traversal(reader: Reader, rows: np.ndarray, codes: np.ndarray) -> dict[str, np.ndarray]:
+    """Of a few candidates, the image with the strongest edges, so that no object hides."""
+    candidates = sample(np.arange(len(rows)), TRAVERSAL_CANDIDATES)
+    pixels = reader.pixels[rows[candidates]]
+    clearest = np.square(np.diff(pixels.astype(float), axis=2)).sum((1, 2, 3)).argmax()
+    return {
+        "traversal_image": pixels[clearest],
+        "traversal": traverse(reader.model, codes[candidates[clearest]], FRAMES),
+    }
+
+
+def some_codes(name: str, codes: np.ndarray, factors: np.ndarray) -> dict[str, np.ndarray]:
+    chosen = sample(np.arange(len(codes)), CIRCLE_ROWS)
+    return {f"{name}_codes": codes[chosen], f"{name}_factors": factors[chosen]}
+
+
+def worst(
+    name: str, reader: Reader, rows: np.ndarray, codes: np.ndarray, errors: np.ndarray
+) -> dict[str, np.ndarray]:
+    """The images with the largest errors, each once, as decoded from `codes`."""
+    order = np.argsort(-errors, kind="stable")
+    first_of_each = np.sort(np.unique(rows[order], return_index=True)[1])
+    chosen = order[first_of_each[:WORST]]
+    return _reconstructions(name, reader, rows[chosen], codes[chosen])
+
+
+def shared(reader: Reader, train: np.ndarray, held_out: np.ndarray) -> dict[str, np.ndarray]:
+    """One training image and then some held-out ones, the same for every method."""
+    rows = np.concatenate([sample(train, 1), sample(held_out, SHARED_HELD_OUT)])
+    return _reconstructions("shared", reader, rows, reader.codes(rows))
+
+
+def _reconstructions(
+    name: str, reader: Reader, rows: np.ndarray, codes: np.ndarray
+) -> dict[str, np.ndarray]:
+    return {
+        f"{name}_images": reader.pixels[rows],
+        f"{name}_reconstructions": render(reader.model, codes),
+        f"{name}_errors": reader.errors(rows, codes).loss,
+    }
