@@ -20,7 +20,9 @@ dependencies:
       - pydantic==2.14.4
       - pyyaml==6.0.5
       - rich==15.0.0
+      - scikit-learn==1.9.1
       - scipy==1.17.1
+      - seaborn==0.13.2
       - torch==2.13.0
       - tqdm==4.70.2
       - typer==0.29.5
