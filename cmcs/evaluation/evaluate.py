@@ -107,6 +107,7 @@ def _add_held_out(
     codes, factors = readouts["codes"], ranks[rows].astype(np.int16)
     errors = reader.errors(rows, codes)
     table |= {"held_out_codes": codes, "held_out_factors": factors}
+    table["factor_variances"] = ranks[ranks[:, 0] != HIDDEN].var(axis=0)
     result.values["reconstruction"] = float(errors.loss.mean())
     result.values["reconstruction_squared"] = float(errors.squared.mean())
     result.pictures |= pictures.worst("worst", reader, rows, codes, errors.loss)

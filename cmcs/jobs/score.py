@@ -7,12 +7,13 @@ import numpy as np
 from cmcs.files import read_arrays, write_json
 from cmcs.jobs.job import locked
 from cmcs.metrics import score
+from cmcs.metrics.held_out import held_out_scores
 from cmcs.study.plan import Plan
 from cmcs.study.results import CODES_FORMAT, SCORES_FORMAT
 from cmcs.study.targets import HEADLINE_METRICS
 
 _NOT_SECOND_CODES = {"codes", "code_sd", "rows", "factors", "factor_names"}
-_NOT_SECOND_CODES |= {"held_out_codes", "held_out_factors"}
+_NOT_SECOND_CODES |= {"held_out_codes", "held_out_factors", "factor_variances"}
 
 
 def score_run(plan: Plan, name: str) -> None:
@@ -45,4 +46,17 @@ def _scores(
         ).to_dict()
         for part in ("values", "undefined"):
             scores[part] |= {f"{metric}_{code}": entry for metric, entry in second[part].items()}
+    if "held_out_codes" in table:  # older tables have none
+        held_out = held_out_scores(
+            table["codes"],
+            factors,
+            table["held_out_codes"],
+            table["held_out_factors"],
+            names,
+            angles=angles,
+            variances=table.get("factor_variances"),
+        )
+        scores["values"] |= held_out.values
+        scores["undefined"] |= held_out.undefined
+        scores["notes"] += held_out.notes
     return scores | {part: record[part] | scores[part] for part in ("values", "undefined")}

@@ -38,6 +38,9 @@ MODEL_MEASURES = {
     "reconstruction_mean_image": _error("Error of the mean image"),
     "unseen_distance": _error("Distance of unseen codes from where they are expected"),
     "label_accuracy": MetricInfo("Label accuracy", "reference"),
+    "held_out_accuracy": MetricInfo("Held-out accuracy", "reference"),
+    "held_out_r2": MetricInfo("Held-out R²", "reference"),
+    "read_out_accuracy_train": MetricInfo("Read-outs' accuracy on training rows", "reference"),
 }
 _OF_SECOND_CODES = {
     f"{name}_{code}": replace(METRICS[name], title=f"{METRICS[name].title} of {title}")

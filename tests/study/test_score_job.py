@@ -1,0 +1,29 @@
+"""What the metrics stage makes of a code table."""
+
+import numpy as np
+import pytest
+
+from cmcs.jobs.score import _scores
+from cmcs.study.results import MEASURES
+
+FACTORS = np.indices((3, 8)).reshape(2, -1).T.repeat(10, axis=0)
+RECORD = {"blocks": None, "values": {}, "undefined": {}}
+
+
+def table_of(factors):
+    return {"codes": factors / 2, "factors": factors, "factor_names": np.array(["shape", "x"])}
+
+
+def test_held_out_rows_are_scored_if_the_table_has_them(plan_of):
+    plan = plan_of(metrics={"names": ["mig"]})
+    held = (FACTORS[:, 0] == 0) & (FACTORS[:, 1] >= 4)
+    table = table_of(FACTORS[~held])
+    without = _scores(plan, table, RECORD, angles=False)["values"]
+
+    table |= {"held_out_codes": (FACTORS[held] + [1, 0]) / 2, "held_out_factors": FACTORS[held]}
+    table["factor_variances"] = np.array([2.0, 5.0])
+    values = _scores(plan, table, RECORD, angles=False)["values"]
+    added = {"held_out_accuracy": 0, "held_out_r2": 0.75, "read_out_accuracy_train": 1}
+    by_factor = {"held_out_accuracy_shape": 0, "held_out_accuracy_x": 1}
+    assert values == pytest.approx(without | added | by_factor)
+    assert added.keys() <= MEASURES.keys()
