@@ -9,7 +9,7 @@ from sklearn.ensemble import GradientBoostingClassifier
 from synthetic_codes import DSPRITES, grid, trained_looking_codes
 from threadpoolctl import threadpool_limits
 
-from cmcs.metrics.dci import dci_of, summarise
+from cmcs.metrics.dci.measures import dci_of, summarise
 from cmcs.metrics.scores import Measured
 
 

@@ -1,4 +1,4 @@
-"""Every name that `score` can return."""
+"""The registry of scores. A new metric is one file, and one line here for each score it gives."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -12,61 +12,72 @@ CEILING = "_ceiling"
 
 @dataclass(frozen=True)
 class MetricInfo:
-    """How to show a metric. A `percent` metric is stored as a fraction and printed × 100."""
+    """How to show a score, and what computes it. A `percent` one is printed × 100.
+
+    function: `module.function` in this package, from a `Sample` to a `Measured`. It is imported
+        on use, as its libraries load slowly. Scores that share it are computed together.
+    ignores_shifts: adding a constant to a dimension leaves the score alone.
+    """
 
     title: str
     family: Literal["reference", "enriched", "consistency"]
     higher_is_better: bool = True
     percent: bool = True
+    function: str = ""
+    ignores_shifts: bool = False
 
 
-_REFERENCE = {
-    "beta_vae_score": "β-VAE score",
-    "fvm": "FVM",
-    "mig": "MIG",
-    "sap": "SAP",
-    "sap_continuous": "SAP, continuous",
-    "dci": "DCI",
-    "dci_completeness": "DCI completeness",
-    "dci_informativeness": "DCI informativeness",
-    "infom": "InfoM",
-    "infoe": "InfoE",
-    "infoc": "InfoC",
-    "mig_ceiling": "MIG of the true factors",
-    "infom_ceiling": "InfoM of the true factors",
-    "infoc_ceiling": "InfoC of the true factors",
-}
-_ENRICHED = {
-    "product_max": "Product approximation, max",
-    "product_max_sum": "Product approximation, summed max",
-    "product_mean": "Product approximation, mean",
-    "product_median": "Product approximation, median",
-    "product_squared": "Product approximation, mean square",
-    "constancy_max": "Constancy, max",
-    "constancy_max_sum": "Constancy, summed max",
-    "constancy_mean": "Constancy, mean",
-    "constancy_median": "Constancy, median",
-    "left_inverse_max": "Left inverse, max",
-    "left_inverse_mean": "Left inverse, mean",
-    "left_inverse_median": "Left inverse, median",
-    "left_inverse_squared": "Left inverse, mean square",
-    "contraction_max": "Contraction, max",
-    "contraction_mean": "Contraction, mean",
-    "contraction_median": "Contraction, median",
-}
-_CONSISTENCY = {
-    "consistency": "Consistency",
-    "consistency_closed": "Consistency with the closing step",
-}
+def _reference(title: str, function: str, ignores_shifts: bool = True) -> MetricInfo:
+    return MetricInfo(title, "reference", function=function, ignores_shifts=ignores_shifts)
 
-_PLAIN = (
-    {name: MetricInfo(title, "reference") for name, title in _REFERENCE.items()}
-    | {name: MetricInfo(title, "enriched") for name, title in _ENRICHED.items()}
-    | {
-        name: MetricInfo(title, "consistency", higher_is_better=False, percent=False)
-        for name, title in _CONSISTENCY.items()
-    }
-)
+
+def _enriched(title: str, function: str) -> MetricInfo:
+    return MetricInfo(title, "enriched", function=f"enriched.measures.{function}")
+
+
+def _consistency(title: str) -> MetricInfo:
+    function = "consistency.consistency"
+    return MetricInfo(
+        title, "consistency", higher_is_better=False, percent=False, function=function
+    )
+
+
+_PLAIN = {
+    "beta_vae_score": _reference(
+        "β-VAE score", "beta_vae_score.beta_vae_score", ignores_shifts=False
+    ),
+    "fvm": _reference("FVM", "fvm.fvm", ignores_shifts=False),
+    "mig": _reference("MIG", "mig.mig"),
+    "sap": _reference("SAP", "sap.sap", ignores_shifts=False),
+    "sap_continuous": _reference("SAP, continuous", "sap.sap_continuous"),
+    "dci": _reference("DCI", "dci.measures.dci"),
+    "dci_completeness": _reference("DCI completeness", "dci.measures.dci"),
+    "dci_informativeness": _reference("DCI informativeness", "dci.measures.dci"),
+    "infom": _reference("InfoM", "infomec.infom_and_infoc"),
+    "infoe": _reference("InfoE", "infomec.infoe"),
+    "infoc": _reference("InfoC", "infomec.infom_and_infoc"),
+    "mig_ceiling": _reference("MIG of the true factors", "mig.mig"),
+    "infom_ceiling": _reference("InfoM of the true factors", "infomec.infom_and_infoc"),
+    "infoc_ceiling": _reference("InfoC of the true factors", "infomec.infom_and_infoc"),
+    "product_max": _enriched("Product approximation, max", "product"),
+    "product_max_sum": _enriched("Product approximation, summed max", "product"),
+    "product_mean": _enriched("Product approximation, mean", "product"),
+    "product_median": _enriched("Product approximation, median", "product"),
+    "product_squared": _enriched("Product approximation, mean square", "product"),
+    "constancy_max": _enriched("Constancy, max", "constancy"),
+    "constancy_max_sum": _enriched("Constancy, summed max", "constancy"),
+    "constancy_mean": _enriched("Constancy, mean", "constancy"),
+    "constancy_median": _enriched("Constancy, median", "constancy"),
+    "left_inverse_max": _enriched("Left inverse, max", "left_inverse"),
+    "left_inverse_mean": _enriched("Left inverse, mean", "left_inverse"),
+    "left_inverse_median": _enriched("Left inverse, median", "left_inverse"),
+    "left_inverse_squared": _enriched("Left inverse, mean square", "left_inverse"),
+    "contraction_max": _enriched("Contraction, max", "contraction"),
+    "contraction_mean": _enriched("Contraction, mean", "contraction"),
+    "contraction_median": _enriched("Contraction, median", "contraction"),
+    "consistency": _consistency("Consistency"),
+    "consistency_closed": _consistency("Consistency with the closing step"),
+}
 METRICS: dict[str, MetricInfo] = _PLAIN | {
     name + CIRCULAR: replace(info, title=f"{info.title} (circular)")
     for name, info in _PLAIN.items()

@@ -1,8 +1,9 @@
 """InfoMEC (Hsu et al. 2023): modularity, explicitness and compactness."""
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 
-from cmcs.metrics.classifiers import logistic_regression
 from cmcs.metrics.information import entropy, neighbour_information, plug_in_information
 from cmcs.metrics.sample import ONE_FACTOR, Sample
 from cmcs.metrics.scores import Measured
@@ -54,8 +55,9 @@ def infoe(sample: Sample) -> Measured:
     removed = []
     for levels in factors.T:
         classes, labels = np.unique(levels, return_inverse=True)
-        classifier = logistic_regression(inputs, labels, penalty=0, balanced=True)
-        loss = -classifier(inputs)[labels, np.arange(len(labels))].mean()
+        classifier = LogisticRegression(C=np.inf, class_weight="balanced", max_iter=100, tol=1e-4)
+        probabilities = classifier.fit(inputs, labels).predict_proba(inputs)
+        loss = log_loss(labels, probabilities)
         removed.append(1 - loss / np.log(len(classes)))
     return Measured({"infoe": max(0.0, float(np.mean(removed)))}, notes=sample.subset_notes())
 

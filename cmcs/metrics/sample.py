@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from cmcs.metrics.settings import MetricSettings
 
 # A dimension whose standard deviation is below this counts as unused.
 ACTIVE_SD = 0.05
+_VALUES_PER_CHUNK = 2**18
 
 ONE_FACTOR = "it compares factors, and only one factor varies"
 ONE_DIMENSION = "it compares dimensions, and the code has only one"
@@ -76,6 +77,14 @@ class Sample:
         if self.code_sd is not None:
             codes += self.code_sd[rows] * rng.standard_normal(codes.shape)
         return codes
+
+    def chunks(self, fixed: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+        """The positions in `fixed` that name each factor, few enough at a time to fit the cache."""
+        size = max(1, _VALUES_PER_CHUNK // (64 * self.codes.shape[1]))
+        for factor in range(len(self.names)):
+            positions = np.flatnonzero(fixed == factor)
+            for start in range(0, len(positions), size):
+                yield factor, positions[start : start + size]
 
     def training_draws(self) -> tuple[np.ndarray, np.ndarray]:
         """Codes and factors of uniform rows, drawn with replacement."""

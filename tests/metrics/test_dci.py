@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.tree import DecisionTreeRegressor
 
-from cmcs.metrics.dci import boosting, dci_of, summarise
+from cmcs.metrics.dci import boosting
+from cmcs.metrics.dci.measures import dci_of, summarise
 from cmcs.metrics.dci.sorted_codes import sort_codes
 from cmcs.metrics.dci.trees import LEAVES, grow
 

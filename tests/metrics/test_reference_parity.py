@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from cmcs.metrics import MetricSettings, score
-from cmcs.metrics.dci import dci_of
-from cmcs.metrics.gaps import correlation_gap, information_gap
+from cmcs.metrics.dci.measures import dci_of
+from cmcs.metrics.mig import information_gap
+from cmcs.metrics.sap import correlation_gap
 
 
 def test_sampled_metrics_at_the_standard_sizes(case, expected):

@@ -1,0 +1,106 @@
+"""Zhang and Sugiyama's metrics. A raw value q is 0 when perfect, and is stored as exp(−q)."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from cmcs.metrics.enriched.blocks import Aligned, align
+from cmcs.metrics.enriched.fits import (
+    affine_basis,
+    least_max_distance,
+    least_mean_distance,
+    least_squares,
+    lengths,
+)
+from cmcs.metrics.enriched.pairs import Points, excess, median_pairs, weighted_median
+from cmcs.metrics.enriched.spreads import embedded, spread
+from cmcs.metrics.sample import Fibres, Sample
+from cmcs.metrics.scores import Measured, UndefinedError
+
+# The minimax fit solves a dense system in this many unknowns, hundreds of times.
+MOST_WEIGHTS = 600
+
+
+def product(sample: Sample) -> Measured:
+    """Modularity: how far each block is from a function of its own factor alone."""
+    aligned = align(sample)
+    radii, mean, median, squared = [0.0], 0.0, 0.0, 0.0
+    for block, fibres in _blocks_and_fibres(aligned):
+        spreads = [spread(block.rows(rows)) for rows in fibres]
+        deviations = np.concatenate([each.deviations for each in spreads])
+        radii.append(max(each.radius for each in spreads))
+        mean += deviations.mean()
+        median += np.median(deviations)
+        squared += sum(each.variance * len(each.deviations) for each in spreads) / len(deviations)
+    raw = {"max": max(radii), "max_sum": sum(radii), "mean": mean, "median": median}
+    return _stored("product", raw | {"squared": squared}, sample, aligned)
+
+
+def constancy(sample: Sample) -> Measured:
+    """Modularity: how far a block moves while its own factor is held fixed."""
+    aligned, rng = align(sample), sample.rng("constancy")
+    diameters, mean, median = [0.0], 0.0, 0.0
+    for block, fibres in _blocks_and_fibres(aligned):
+        largest, means = np.array([excess(block.rows(rows)) for rows in fibres]).T
+        first, second, weights = median_pairs(fibres, rng)
+        diameters.append(largest.max())
+        mean += np.average(means, weights=[len(rows) for rows in fibres]) / 2
+        median += weighted_median(block.distances(first, second), weights) / 2
+    raw = {"max": max(diameters), "max_sum": sum(diameters), "mean": mean, "median": median}
+    return _stored("constancy", raw, sample, aligned)
+
+
+def left_inverse(sample: Sample) -> Measured:
+    """Informativeness: the error of the best affine map from codes back to factors."""
+    aligned = align(sample)
+    inputs, targets = aligned.codes.values, embedded(aligned.factors)
+    if sample.circular:
+        inputs = np.c_[inputs, embedded(aligned.codes)]
+    basis = affine_basis(inputs)
+    if len(basis) <= basis.shape[1]:
+        raise UndefinedError("there are so few rows that an affine map fits any factors")
+
+    errors = np.abs([least_mean_distance(basis, target[:, None]) for target in targets.T])
+    raw = {
+        "mean": errors.mean(),
+        "median": np.median(errors),
+        "squared": np.mean(least_squares(basis, targets) ** 2),
+    }
+    weights = basis.shape[1] * targets.shape[1]
+    if weights <= MOST_WEIGHTS:
+        raw["max"] = lengths(least_max_distance(basis, targets)).max()
+    measured = _stored("left_inverse", raw, sample, aligned)
+    if weights > MOST_WEIGHTS:
+        reason = f"the affine map has {weights:,} weights, and the limit is {MOST_WEIGHTS}"
+        measured.undefined["left_inverse_max"] = reason
+    return measured
+
+
+def contraction(sample: Sample) -> Measured:
+    """Informativeness: how much closer two rows' codes are than their factors."""
+    aligned = align(sample)
+    largest, mean = excess(aligned.factors, aligned.codes)
+    first, second, _ = median_pairs([np.arange(len(aligned.ranks))], sample.rng("contraction"))
+    lost = aligned.factors.distances(first, second) - aligned.codes.distances(first, second)
+    raw = {"max": largest, "mean": mean, "median": np.median(np.maximum(lost, 0))}
+    return _stored("contraction", raw, sample, aligned)
+
+
+def _blocks_and_fibres(aligned: Aligned) -> Iterator[tuple[Points, list[np.ndarray]]]:
+    for block, levels in zip(aligned.blocks, aligned.ranks.T, strict=True):
+        if block:
+            yield aligned.codes.columns(block), Fibres(levels).members()
+
+
+def _stored(metric: str, raw: dict[str, float], sample: Sample, aligned: Aligned) -> Measured:
+    # Past 700 the exponential would round to 0, which has no logarithm.
+    values = {f"{metric}_{name}": float(np.exp(-min(q, 700))) for name, q in raw.items()}
+    notes = list(aligned.notes)
+    for name, block in zip(sample.names, aligned.blocks, strict=True):
+        if not block and metric in ("product", "constancy"):
+            notes.append(
+                f"No dimension belongs to '{name}', so its modularity is trivially perfect."
+            )
+        if len(block) > 1 and sample.circular and metric == "product":
+            notes.append("Product approximation embeds a block of several angles as (cos, sin).")
+    return Measured(values, notes=notes, blocks=aligned.blocks)

@@ -1,0 +1,34 @@
+"""Separated attribute predictability (Kumar et al. 2018)."""
+
+import numpy as np
+from sklearn.svm import LinearSVC
+
+from cmcs.metrics.mig import mean_gap
+from cmcs.metrics.sample import Sample
+from cmcs.metrics.scores import Measured
+
+
+def sap(sample: Sample) -> Measured:
+    """The gap in the accuracy of a linear SVM that sees one dimension."""
+    sample.require_two_dimensions()
+    codes, factors = sample.training_draws()
+    test_codes, test_factors = sample.test_draws()
+    accuracy = np.empty((codes.shape[1], factors.shape[1]))
+    for j, k in np.ndindex(accuracy.shape):
+        svm = LinearSVC(C=0.01, class_weight="balanced", dual=False, random_state=0)
+        svm.fit(codes[:, [j]], factors[:, k])
+        accuracy[j, k] = np.mean(svm.predict(test_codes[:, [j]]) == test_factors[:, k])
+    return Measured({"sap": mean_gap(accuracy)})
+
+
+def sap_continuous(sample: Sample) -> Measured:
+    """The gap in squared correlation."""
+    sample.require_two_dimensions()
+    return Measured({"sap_continuous": correlation_gap(*sample.training_draws())})
+
+
+def correlation_gap(codes: np.ndarray, factors: np.ndarray) -> float:
+    covariance = (codes - codes.mean(axis=0)).T @ (factors - factors.mean(axis=0)) / len(codes)
+    variance = codes.var(axis=0)
+    variance[variance <= 1e-12] = np.inf
+    return mean_gap(covariance**2 / np.outer(variance, factors.var(axis=0)))
