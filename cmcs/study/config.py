@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import yaml
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator
 
 from cmcs.data import DataSettings
@@ -16,6 +15,7 @@ from cmcs.metrics import MetricSettings
 from cmcs.settings import Settings, validate
 from cmcs.study.shipped import ROOT, study_file
 from cmcs.study.targets import Figure, Grids, Name, Names, Seeds, Table
+from cmcs.study.yaml_files import not_utf8, read_yaml
 from cmcs.training.recipe import Recipe
 
 # These reach sbatch's command line.
@@ -96,14 +96,13 @@ def load_config(overlay: Mapping[str, Any], folder: Path = Path()) -> Config:
     return validate(Config, merged(read_yaml(ROOT / "config.yaml"), _extended(overlay, folder)))
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
+def check_file(path: str | Path) -> None:
+    """Refuse a file that Snakemake would misread, or take too long over."""
+    read_yaml(Path(path))
     try:
-        content = yaml.safe_load(path.read_bytes())
-    except yaml.YAMLError as error:
-        raise CmcsError(f"{path} is not valid YAML: {error}") from None
-    if not isinstance(content, dict):
-        raise CmcsError(f"{path} must hold keys and values, such as `study: mine`.")
-    return content
+        Path(path).read_text(encoding="utf-8")  # YAML allows UTF-16, and Snakemake does not
+    except UnicodeDecodeError:
+        raise not_utf8(path) from None
 
 
 def merged(base: Mapping[str, Any], overlay: Mapping[str, Any]) -> dict[str, Any]:

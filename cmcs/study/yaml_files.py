@@ -1,0 +1,141 @@
+"""Read a study's file, and refuse one that would not mean what it says, or is past a limit."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from cmcs.errors import CmcsError
+
+MAX_BYTES = 1_000_000
+MAX_VALUES = 100_000
+MAX_DEPTH = 20
+# The only keys that turn a number back into a name. Every other name must arrive as text.
+SLURM_NAMES = ("account", "cpu_partition", "gpu_partition", "gpu_type")
+
+_TOO_DEEP = f"lists and mappings are nested at most {MAX_DEPTH} deep"
+_TAG = "tag:yaml.org,2002:"
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """The content of a file that is JSON or else YAML, which is how Snakemake reads it too."""
+    try:
+        with path.open("rb") as stream:
+            raw = stream.read(MAX_BYTES + 1)
+        if len(raw) > MAX_BYTES:
+            raise CmcsError(f"a study's file has at most {MAX_BYTES:,} bytes.")
+        try:
+            content = json.loads(raw, object_pairs_hook=_json_mapping)
+        except json.JSONDecodeError:
+            content = _load(raw)
+    except OSError as error:
+        raise CmcsError(f"cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise not_utf8(path) from None
+    except CmcsError as error:
+        raise CmcsError(f"{path}: {error}") from None
+    except RecursionError:
+        raise CmcsError(f"{path}: {_TOO_DEEP}.") from None
+    except (yaml.YAMLError, ValueError) as error:
+        cause = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
+        raise CmcsError(f"{path} is not valid YAML: {cause}") from None
+    if not isinstance(content, dict):
+        raise CmcsError(f"{path} must hold keys and values, such as `study: mine`.")
+    return content
+
+
+def not_utf8(path: str | Path) -> CmcsError:
+    return CmcsError(f"{path} is not UTF-8 text. Save it as UTF-8.")
+
+
+def _json_mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = {}
+    for key, value in pairs:
+        if key in mapping:
+            raise CmcsError(f"the key '{key}' is given twice. Keep one.")
+        if key in SLURM_NAMES and isinstance(value, float):
+            raise CmcsError(f"{key}: JSON reads this name as {value}. Quote it.")
+        mapping[key] = value
+    return mapping
+
+
+def _load(text: bytes) -> Any:
+    _check_limits(text)
+    loader = yaml.CSafeLoader(text)
+    root = loader.get_single_node()
+    if root is None:
+        return None
+    _check_meaning(root, loader, key="")
+    return loader.construct_document(root)
+
+
+def _check_limits(text: bytes) -> None:
+    """Measure the document as it would be with its aliases expanded, but build none of it."""
+    values = 0
+    anchors: dict[str | None, int] = {}  # how many values each stands for
+    opened: list[tuple[str | None, int]] = []  # each open collection's anchor, and `values` then
+    for event in yaml.parse(text, yaml.CSafeLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values))
+            values += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            anchors[anchor] = values - before
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor in dict(opened):
+                raise _at(event, f"*{event.anchor} stands for something that holds it.")
+            values += anchors.get(event.anchor, 1)
+        elif isinstance(event, yaml.ScalarEvent):
+            # A long text counts as several, or its aliases could fill the memory.
+            anchors[event.anchor] = 1 + len(event.value) // 100
+            values += anchors[event.anchor]
+        if len(opened) > MAX_DEPTH:
+            raise _at(event, f"{_TOO_DEEP}.")
+        if values > MAX_VALUES:
+            raise _at(event, f"a file has at most {MAX_VALUES:,} values, with aliases expanded.")
+
+
+def _check_meaning(node: yaml.Node, loader: yaml.CSafeLoader, key: str, depth: int = 1) -> None:
+    """`key` is the nearest one above `node`."""
+    if isinstance(node, yaml.ScalarNode):
+        _check_scalar(node, loader, is_name=key in SLURM_NAMES and node.tag != f"{_TAG}null")
+    elif depth > MAX_DEPTH:
+        raise _at(node, f"{_TOO_DEEP}, with aliases expanded.")
+    elif isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            _check_meaning(item, loader, key, depth + 1)
+    else:
+        lines: dict[str, int] = {}
+        for name, value in node.value:
+            if not isinstance(name, yaml.ScalarNode):
+                raise _at(name, "a key is a word, not a list or a mapping. Quote it.")
+            if name.value in lines and name.tag != f"{_TAG}merge":
+                first = lines[name.value]
+                raise _at(name, f"the key '{name.value}' is also on line {first}. Keep one.")
+            lines[name.value] = name.start_mark.line + 1
+            _check_scalar(name, loader, is_name=True)
+            _check_meaning(value, loader, name.value, depth + 1)
+
+
+def _check_scalar(node: yaml.ScalarNode, loader: yaml.CSafeLoader, is_name: bool) -> None:
+    kind, text = node.tag.removeprefix(_TAG), node.value
+    if kind == "timestamp":
+        raise _at(node, f"YAML reads {text} as a date. Quote it: '{text}'.")
+    if kind not in ("int", "float", "bool", "null"):
+        return
+    try:
+        value = loader.construct_object(node)
+    except (LookupError, ValueError):
+        raise _at(node, f"YAML cannot read '{text[:40]}' as {kind}. Quote it.") from None
+    if is_name and (str(value) != text or kind in ("bool", "null")):
+        raise _at(node, f"YAML reads the name {text} as {json.dumps(value)}. Quote it: '{text}'.")
+    is_octal = kind == "int" and re.fullmatch("[-+]?0[0-9_]+", text) and abs(value) > 7
+    if is_octal or ":" in text:
+        raise _at(node, f"YAML reads {text} as {value}. Write a plain number, or quote a name.")
+
+
+def _at(place: yaml.Node | yaml.Event, problem: str) -> CmcsError:
+    assert place.start_mark
+    return CmcsError(f"line {place.start_mark.line + 1}: {problem}")
