@@ -2,7 +2,7 @@
 
 import os
 import sys
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Annotated
 
@@ -27,9 +27,15 @@ def run(
 
     cmcs run my_study.yaml --profile slurm
     """
-    os.execv(
-        sys.executable, [sys.executable, "-m", "snakemake", *snakemake_arguments(arguments or [])]
-    )
+    from cmcs.study.config import check_file
+
+    words = snakemake_arguments(arguments or [])
+    # Snakemake parses these before the workflow can, and has no limits of its own.
+    for flag, word in enumerate(words):
+        if word.startswith("--configfile"):
+            for file in takewhile(lambda word: not word.startswith("-"), words[flag + 1 :]):
+                check_file(file)
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *words])
 
 
 def snakemake_arguments(arguments: list[str]) -> list[str]:
