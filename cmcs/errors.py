@@ -1,5 +1,6 @@
 """The exceptions that users are meant to read."""
 
+import logging
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -21,6 +22,11 @@ def unknown(kind: str, name: object, valid: Iterable[object]) -> str:
     nearest = get_close_matches(str(name).lower(), lowered, n=1, cutoff=0.5)
     hint = f" Did you mean '{lowered[nearest[0]]}'?" if nearest else ""
     return f"unknown {kind} '{name}'.{hint} Valid: {', '.join(names) or 'none'}."
+
+
+def warn(message: str) -> None:
+    """Goes to stderr, and in a job also to its log."""
+    logging.getLogger("cmcs").warning("Warning: %s", message)
 
 
 @contextmanager

@@ -1,10 +1,14 @@
 """Stored files: written atomically, stamped with a format version, never pickled."""
 
 import hashlib
+import io
 import json
+import lzma
 import os
+import tokenize
 import uuid
 import zipfile
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +17,12 @@ from typing import Any
 import numpy as np
 
 from cmcs.errors import CmcsError
+
+# What zipfile and numpy raise on damaged bytes, according to where in the file these lie.
+DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, tokenize.TokenError, SyntaxError),
+    *(EOFError, KeyError, OSError, RuntimeError, TypeError, ValueError),
+)
 
 
 class DamagedFileError(CmcsError):
@@ -87,12 +97,20 @@ def read_arrays(path: Path, *, version: int) -> tuple[dict[str, np.ndarray], dic
     """Read what `write_arrays` wrote. The zip's checksums reveal damage."""
     with path.open("rb") as stream:
         try:
-            with np.load(stream, allow_pickle=False) as archive:
-                arrays = dict(archive)
+            with zipfile.ZipFile(stream) as archive:
+                arrays = dict(_member(archive, entry) for entry in archive.infolist())
             header = json.loads(str(arrays.pop("header")))
-        except (zipfile.BadZipFile, EOFError, KeyError, OSError, ValueError) as error:
+        except DAMAGE as error:
             raise _damaged(path, error) from error
     return arrays, _checked(header, path, version)
+
+
+def _member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> tuple[str, np.ndarray]:
+    if entry.comment:  # a wrong length in the directory, which hides the entries after it
+        raise zipfile.BadZipFile("bad directory")
+    # Read whole: under a damaged shape numpy would stop early, and never reach the checksum.
+    content = io.BytesIO(archive.read(entry))
+    return entry.filename.removesuffix(".npy"), np.load(content, allow_pickle=False)
 
 
 def _damaged(path: Path, cause: object) -> DamagedFileError:
