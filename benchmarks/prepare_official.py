@@ -38,12 +38,15 @@ BATCH, BATCHES = 64, 4_000
 def binary_images(rows: np.ndarray) -> np.ndarray:
     images = np.zeros((len(rows), 64, 64), np.uint8)
     images[:, 0, :24] = (rows[:, None] >> np.arange(24)) & 1
+    images[:, -1, -1] = 1  # so that none is blank
     return images
 
 
 def colour_images(rows: np.ndarray) -> np.ndarray:
     colours = (rows[:, None] >> np.array([0, 8, 16])).astype(np.uint8)
-    return np.tile(colours, 64 * 64).reshape(-1, 64, 64, 3)
+    images = np.tile(colours, 64 * 64).reshape(-1, 64, 64, 3)
+    images[:, -1, -1] ^= 1  # so that none is blank
+    return images
 
 
 def stream_images(archive: zipfile.ZipFile, key: str, rows: int, binary: bool) -> None:

@@ -1,17 +1,19 @@
 """The rows that a split trains on and holds out."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from cmcs.data.catalogue import Condition
+from cmcs.data.damage import checksums
 from cmcs.data.disk import sole_writer
 from cmcs.data.factors import UNLABELLED
 from cmcs.data.info import DatasetInfo
-from cmcs.data.store import Dataset
-from cmcs.errors import CmcsError
+from cmcs.data.store import Dataset, open_checked
+from cmcs.errors import CmcsError, warn
 from cmcs.files import read_arrays, write_arrays
 
 FORMAT = 1
@@ -38,7 +40,7 @@ def write_split(info: DatasetInfo, split: str, data_dir: Path) -> None:
     from cmcs.data.sheets import draw_split
 
     path, planned = info.split_file(data_dir, split), info.splits[split]
-    dataset = Dataset(info.folder(data_dir))
+    dataset = open_checked(info, data_dir)
     with sole_writer(path.parent):
         if path.exists():
             return
@@ -53,9 +55,27 @@ def write_split(info: DatasetInfo, split: str, data_dir: Path) -> None:
                 "Delete the folder to have it made again."
             )
         draw_split(path.with_suffix(".png"), dataset, rows["train"], rows["held_out"])
+        if twins := count_twins(dataset, rows["train"], rows["held_out"]):
+            warn(
+                f"{info.name} {split}: {twins:,} of {planned.held_out_rows:,} held-out pictures "
+                "equal a training picture, so their error is no test of generalisation."
+            )
         header = {"condition": planned.condition}
         write_arrays(path, rows, header, version=FORMAT)
     print(f"{info.name} {split}: {_summary(info, split)}")
+
+
+def count_twins(dataset: Dataset, train: np.ndarray, held_out: np.ndarray) -> int:
+    """How many held-out images equal a training image. Only those of equal checksum are read."""
+    sums = checksums(dataset.pixels) if dataset.checksums is None else dataset.checksums
+
+    def hashes(rows: np.ndarray, others: np.ndarray) -> Iterator[bytes]:
+        # Among dSprites' 10¹¹ pairs, some unequal images share a CRC-32.
+        for block in dataset.blocks(rows[np.isin(sums[rows], sums[others])]):
+            yield from (hashlib.sha256(image).digest() for image in block)
+
+    seen = set(hashes(train, held_out))
+    return sum(each in seen for each in hashes(held_out, train))
 
 
 def read_split(path: str | Path) -> Split:

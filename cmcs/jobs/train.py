@@ -8,6 +8,7 @@ import torch
 from cmcs import provenance
 from cmcs.data import Dataset, Split, read_split
 from cmcs.data.samplers import Pool
+from cmcs.data.store import open_checked
 from cmcs.evaluation.evaluate import error_curve
 from cmcs.evaluation.trained import save_model
 from cmcs.files import write_json
@@ -83,6 +84,4 @@ def claim_device(plan: Plan) -> AbstractContextManager[torch.device]:
 
 def open_data(plan: Plan, run: Run) -> tuple[Dataset, Split]:
     info = plan.datasets[run.dataset]
-    return Dataset(info.folder(plan.data_dir)), read_split(
-        info.split_file(plan.data_dir, run.split)
-    )
+    return open_checked(info, plan.data_dir), read_split(info.split_file(plan.data_dir, run.split))

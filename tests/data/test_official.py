@@ -54,6 +54,26 @@ def test_mpi3d_is_checked_by_its_shape_and_by_a_later_pin(miniature, plan, build
         plan("mpi3d", path=path, sha256="0" * 64)
 
 
+@pytest.mark.parametrize(
+    ("rows", "colour"), [(slice(None), 0), (slice(None), (9, 80, 200)), (slice(11, 12), 0)]
+)
+def test_a_file_with_blank_pictures_is_refused(miniature, plan, build, data_dir, rows, colour):
+    path, images, _ = miniature("mpi3d")
+    images[rows] = colour
+    np.savez(path, images=images)
+    info = plan("mpi3d", path=path)
+    with pytest.raises(CmcsError, match="of its 12 pictures are blank"):
+        build(info)
+    assert not info.manifest(data_dir).exists()
+
+
+def test_a_file_with_other_pixels_than_bytes_is_refused(miniature, plan, build):
+    path, images, _ = miniature("mpi3d")
+    np.savez(path, images=images / 255)
+    with pytest.raises(CmcsError, match="pixels of type float64"):
+        build(plan("mpi3d", path=path))
+
+
 def test_a_named_file_that_is_absent_fails_only_when_it_is_needed(plan, build):
     info = plan("dsprites_grid", path="/absent/grid.npz")
     with pytest.raises(CmcsError, match=r"^data\.dsprites_grid\.path: there is no file"):

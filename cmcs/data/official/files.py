@@ -9,8 +9,9 @@ import numpy as np
 
 from cmcs.data.arrays import Hdf5File, NpzFile, open_arrays
 from cmcs.data.catalogue import SIDE, Source
+from cmcs.data.damage import BLANK_SHARE, count_blank
 from cmcs.data.factors import grid
-from cmcs.errors import CmcsError
+from cmcs.errors import CmcsError, warn
 from cmcs.files import file_sha256
 
 Levels = Sequence[Sequence[int]]
@@ -40,6 +41,7 @@ def read_images(path: Path, source: Source, levels: Levels) -> Iterator[np.ndarr
     blocks = (block.reshape(-1, SIDE, SIDE, source.channels) for block in blocks)
     if source.binary:
         blocks = ((block != 0) * np.uint8(255) for block in blocks)
+    blocks = _not_blank(blocks, int(offered.sum()), path)
     if source.pixels_sha256:
         blocks = _hashing_to(source.pixels_sha256, blocks, path)
     return _rows(blocks, _within(labels[offered], levels))
@@ -85,6 +87,25 @@ def _rows(blocks: Iterable[np.ndarray], keep: np.ndarray) -> Iterator[np.ndarray
         start += len(block)
         if kept.any():
             yield block if kept.all() else block[kept]
+
+
+def _not_blank(blocks: Iterable[np.ndarray], rows: int, path: Path) -> Iterator[np.ndarray]:
+    """MPI3D has no published hash, and a pinned one may be that of a bad copy."""
+    blank = 0
+    for block in blocks:
+        if block.dtype != np.uint8:
+            raise CmcsError(
+                f"{path} holds pixels of type {block.dtype}, and the official file uint8."
+            )
+        blank += count_blank(block)
+        if blank > BLANK_SHARE * rows:
+            raise CmcsError(
+                f"{path} is not the official file: at least {blank:,} of its {rows:,} pictures are "
+                "blank. Delete it, and fetch it again."
+            )
+        yield block
+    if blank:
+        warn(f"{blank:,} of the {rows:,} pictures in {path} are blank.")
 
 
 def _hashing_to(expected: str, blocks: Iterable[np.ndarray], path: Path) -> Iterator[np.ndarray]:
