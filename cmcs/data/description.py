@@ -18,6 +18,7 @@ from cmcs.errors import CmcsError, unknown
 from cmcs.files import digest
 
 MIN_LATENT_DIM = 10
+MAX_SPLIT_NAME = 80  # it is part of the name of a run's folder
 
 
 def describe(
@@ -180,6 +181,8 @@ def _conditions(
     conditions: dict[str, Condition] = {"full": {}, **standard}
     for split, selections in settings.splits.items():
         _check_name(split, f"{where}.splits.{split}")
+        if len(split) > MAX_SPLIT_NAME:
+            raise CmcsError(f"{where}.splits: a name has at most {MAX_SPLIT_NAME} characters.")
         if split == "full":
             raise CmcsError(f"{where}.splits.full: `full` holds out nothing. Choose another name.")
         condition = {}

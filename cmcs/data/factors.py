@@ -26,7 +26,7 @@ class Factor:
         """The ranks that `selection` names, in increasing order."""
         if not isinstance(selection, LabelRange):
             labels = selection if isinstance(selection, list) else [selection]
-            ranks = sorted({self._rank(label, where) for label in labels})
+            ranks = sorted({self._rank(label, where) for label in dict.fromkeys(labels)})
         elif self.numbers is None:
             first, last = self._rank(selection.first, where), self._rank(selection.last, where)
             ranks = list(range(first, last + 1))
@@ -50,6 +50,14 @@ class Factor:
         return near.index(True) if sum(near) == 1 else None
 
     def _rank(self, label: Label, where: str) -> int:
+        if self.numbers is None and not isinstance(label, str):
+            # YAML hands over 1.10 as 1.1, and 007 as 7.
+            alike = [name for name in self.level_names if as_number(name) == label]
+            if alike and alike != [str(label)]:
+                raise CmcsError(
+                    f"{where}: the levels are names, and this one was read as the number {label}. "
+                    f"Quote it: {' or '.join(map(repr, alike))}."
+                )
         rank = self.find(label)
         if rank is None and self.numbers is not None and as_number(label) is not None:
             valid = brief([f"{number:.12g}" for number in self.numbers])
@@ -59,10 +67,17 @@ class Factor:
         return rank
 
     def _bound(self, label: Label, where: str) -> float:
-        """A range may end between two levels."""
+        """A range may end between two levels, but a fraction among whole numbers is a slip."""
         assert self.numbers is not None
         number = as_number(label)
-        return self.numbers[self._rank(label, where)] if number is None else self._snap(number)
+        if number is None:
+            return self.numbers[self._rank(label, where)]
+        if number % 1 > 0 and not any(level % 1 for level in self.numbers):
+            raise CmcsError(
+                f"{where}: the labels are whole numbers, from {min(self.numbers):g} to "
+                f"{max(self.numbers):g}, so a range cannot end at {label}. Give it in those labels."
+            )
+        return self._snap(number)
 
     def _snap(self, number: float) -> float:
         """Let 2.0943951023931953 and 2.0944 both mean the level 2.09439510239."""

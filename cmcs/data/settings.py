@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
 
+from cmcs.inputs.arrays import MOST_DIMENSIONS
 from cmcs.settings import Settings
 
 MAX_LEVELS = 1000
@@ -73,7 +74,7 @@ class DataSettings(Settings):
     levels: dict[str, Selection] = Field(default_factory=dict)
     size: int = Field(64, ge=16, le=1024, multiple_of=16)
     loss: Literal["bce", "mse"] | None = None
-    latent_dim: int | None = Field(None, ge=1)
+    latent_dim: int | None = Field(None, ge=1, le=MOST_DIMENSIONS)  # the metrics take no more
     factors: dict[str, FactorSettings] = Field(default_factory=dict)
     splits: dict[str, dict[str, Selection]] = Field(default_factory=dict)
     # What a split that holds something out does with rows whose combination is unknown.

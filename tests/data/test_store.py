@@ -1,5 +1,6 @@
 import itertools
 import json
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -11,6 +12,8 @@ from PIL import Image
 from cmcs import CmcsError, open_dataset
 from cmcs.data import Dataset, prepare
 from cmcs.data.catalogue import CATALOGUE
+from cmcs.data.splits import count_twins
+from cmcs.data.store import open_checked
 
 LEVELS = {
     "shape": [0, 1, 2],
@@ -103,6 +106,79 @@ def test_damage_and_newer_formats_are_reported(info, build, data_dir):
     info.manifest(data_dir).write_text(json.dumps({"format": 2}))
     with pytest.raises(CmcsError, match="Upgrade"):
         Dataset(folder)
+
+
+def overwrite(file, offset, content):
+    """Change bytes in place, and leave the file's size and time as they were."""
+    before = file.stat()
+    with file.open("r+b") as stream:
+        stream.seek(offset % before.st_size)
+        stream.write(content)
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+@pytest.mark.parametrize("row", [0, 17, 35])
+def test_one_changed_byte_is_noticed_when_its_row_is_read(info, build, row):
+    folder = build(info).folder
+    overwrite(folder / "images.npy", (row - 36) * 4096 + 4095, b"\x01")
+    dataset, others = Dataset(folder), np.delete(np.arange(36), row)
+    expected = CATALOGUE["dsprites_replica"].renderer.render(LABELS[others])
+    assert np.array_equal(dataset.images(others), expected)
+    for rows in (row, row - 36, [3, row], [[row], [3]], slice(None), np.arange(36) == row):
+        with pytest.raises(CmcsError, match=f"row {row} of images.npy has changed"):
+            dataset.images(rows)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [(b"(36,", b"(35,"), (b"|u1", b"|i1"), (b"False", b"True "), (b"), }", bytes(4)), (b"}", b" ")],
+)
+def test_a_changed_header_is_noticed(info, build, old, new):
+    images = build(info).folder / "images.npy"
+    overwrite(images, images.read_bytes().index(old), new)
+    with pytest.raises(CmcsError, match="is damaged"):
+        Dataset(images.parent)
+
+
+def test_a_store_without_checksums_opens_and_gains_them(info, build, data_dir):
+    first = build(info)
+    (first.folder / "checksums.npz").unlink()
+    assert np.array_equal(Dataset(first.folder).images(slice(None)), first.pixels)
+    assert np.array_equal(open_checked(info, data_dir).checksums, first.checksums)
+
+    (first.folder / "checksums.npz").unlink()
+    overwrite(first.folder / "images.npy", -8192, bytes(8192))
+    with pytest.raises(CmcsError, match=r"2 images of images\.npy are blank"):
+        open_checked(info, data_dir)
+
+
+def test_held_out_pictures_that_equal_training_pictures_are_counted(plan, split_rows, caplog):
+    # Orientation 39 is a full turn, and so shows what 0 does.
+    levels = {"scale": 5, "orientation": [0, 13, 39], "pos_x": [0, 31], "pos_y": [0, 31]}
+    splits = {"turn": {"orientation": 39}, "corner": {"pos_x": 31, "pos_y": 31}}
+    info = plan("sprites", *splits, source="dsprites_replica", levels=levels, splits=splits)
+    split_rows(info, "corner")
+    assert caplog.messages == []
+    split_rows(info, "turn")
+    (warning,) = caplog.messages
+    assert "sprites turn: 12 of 12 held-out pictures equal a training picture" in warning
+
+
+def test_twins_are_told_by_their_pixels_and_not_by_a_checksum(plan, build, own_npz):
+    shades = np.array([50, 60, 70, 50, 50, 80, 80], np.uint8)
+    images = shades[:, None, None] + np.eye(16, dtype=np.uint8)
+    dataset = build(plan("mine", path=own_npz(images, size=range(7)), size=16))
+    dataset.checksums = np.zeros(7, np.uint32)
+    assert count_twins(dataset, np.arange(3), np.arange(3, 7)) == 2
+
+
+def test_a_number_cannot_stand_for_a_name_that_yaml_changes(plan, own_npz):
+    entry = {"path": own_npz(release=["1.1", "1.10", "beta"])}
+    entry["factors"] = {"release": {"order": ["1.1", "1.10", "beta"]}}
+    info = plan("mine", "s", **entry, splits={"s": {"release": "1.10"}})
+    assert info.splits["s"].condition == {"release": (1,)}
+    with pytest.raises(CmcsError, match=r"Quote it: '1\.1' or '1\.10'"):
+        plan("mine", "s", **entry, splits={"s": {"release": 1.10}})
 
 
 def test_open_by_path_or_name(plan, build, own_npz, data_dir, monkeypatch):
