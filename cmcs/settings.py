@@ -1,5 +1,7 @@
 """The base of every typed setting, and validation errors that a person can act on."""
 
+import json
+import reprlib
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar, get_args
 
@@ -49,8 +51,11 @@ def _explain(model: type[BaseModel], problem: ErrorDetails, values: Any, path: s
         keys, reason = [*keys, problem["loc"][-1]], "this key is required."
     elif problem["type"] == "value_error":
         reason = str(problem["ctx"]["error"])
+    elif problem["type"] == "string_type" and isinstance(problem["input"], int | float):
+        reason = f"this must be text, and was read as {json.dumps(problem['input'])}. Quote it."
     else:
-        reason = f"{problem['msg'][0].lower()}{problem['msg'][1:]}, not {problem['input']!r}."
+        given = reprlib.repr(problem["input"])
+        reason = f"{problem['msg'][0].lower()}{problem['msg'][1:]}, not {given}."
     where = ".".join(str(key) for key in [path, *keys] if key != "")
     return f"{where}: {reason}" if where else reason
 

@@ -2,24 +2,51 @@
 
 import math
 import re
-from collections.abc import Mapping
+import reprlib
+from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt, field_validator
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, field_validator
 
 from cmcs.data import DataSettings
-from cmcs.errors import CmcsError
+from cmcs.errors import CmcsError, warn
 from cmcs.evaluation.settings import EvaluationSettings
 from cmcs.metrics import MetricSettings
 from cmcs.settings import Settings, validate
-from cmcs.study.shipped import ROOT, study_file
-from cmcs.study.targets import Figure, Grids, Name, Names, Seeds, Table
+from cmcs.study.overlays import Overlay, merged, stack, value_at
+from cmcs.study.shipped import shipped_studies
+from cmcs.study.targets import OWN, Figure, Grids, Name, Names, Seeds, Table
 from cmcs.study.yaml_files import not_utf8, read_yaml
 from cmcs.training.recipe import Recipe
 
-# These reach sbatch's command line.
-SlurmName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.,-]+$", coerce_numbers_to_str=True)]
+# Room is left for what an export adds to it, within the 255 bytes of a file's name.
+MAX_STUDY_NAME = 200
+
+
+def _made_of(pattern: str, allowed: str) -> AfterValidator:
+    def check(name: str) -> str:
+        if not re.fullmatch(pattern, name):
+            raise ValueError(f"use {allowed}, not {reprlib.repr(name)}.")
+        return name
+
+    return AfterValidator(check)
+
+
+StudyName = Annotated[
+    str,
+    _made_of(
+        rf"(?![.-])[A-Za-z0-9_.-]{{1,{MAX_STUDY_NAME}}}",
+        f"at most {MAX_STUDY_NAME} letters, digits and _ . - (it names a folder)",
+    ),
+]
+# These reach sbatch's command line. `read_yaml` refuses a number that is not as it was written.
+SlurmName = Annotated[str, Field(coerce_numbers_to_str=True)]
+Account = Annotated[
+    SlurmName, _made_of(r"[\w.,@+:/-]+( [\w.,@+:/-]+)*", "letters, digits and _.,@+:/-")
+]
+Partition = Annotated[SlurmName, _made_of(r"[\w.,@+-]+", "letters, digits and _.,@+-")]
+GpuType = Annotated[SlurmName, _made_of("[A-Za-z0-9_.]+", "letters, digits, _ and .")]
 
 
 class RecipeSettings(Recipe):
@@ -56,19 +83,17 @@ class Compute(Settings):
 
 
 class Slurm(Settings):
-    account: SlurmName | None = None
-    cpu_partition: SlurmName | None = None
-    gpu_partition: SlurmName | None = None
-    gpu_type: (
-        Annotated[str, Field(pattern=r"^[A-Za-z0-9_.]+$", coerce_numbers_to_str=True)] | None
-    ) = None
+    account: Account | None = None
+    cpu_partition: Partition | None = None
+    gpu_partition: Partition | None = None
+    gpu_type: GpuType | None = None
     gpus: bool = True
     max_minutes: PositiveInt = 1440
     max_memory_mb: Annotated[int, Field(ge=1000)] = 64_000
 
 
 class Config(Settings):
-    study: Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]*$")]
+    study: StudyName
     extends: str | None = None
     targets: Names | None = None
     reuse: list[str] = []
@@ -90,10 +115,25 @@ class Config(Settings):
     partial: bool = False
     retrain: bool = False
 
+    def expanded(self, methods: list[str]) -> list[str]:
+        """Each method once, with the user's own in place of the word `own`."""
+        listed: list[str] = []
+        for method in methods:
+            listed += self.own_methods if method == OWN else [method]
+        return list(dict.fromkeys(listed))
 
-def load_config(overlay: Mapping[str, Any], folder: Path = Path()) -> Config:
+
+def load_config(overlay: Overlay, folder: Path = Path()) -> Config:
     """Validate `overlay` on top of config.yaml. `folder` is where its `extends` is looked for."""
-    return validate(Config, merged(read_yaml(ROOT / "config.yaml"), _extended(overlay, folder)))
+    overlays = stack(overlay, folder)
+    config = validate(Config, reduce(merged, overlays, dict[str, Any]()))
+    _warn_of_dropped_methods(config, overlays)
+    if " " in (account := config.slurm.account or ""):
+        warn(
+            f"slurm.account: Snakemake's Slurm plugin reads '{account}' as several accounts, and "
+            "submits with the first. If it is one, make it your default account and unset this key."
+        )
+    return config
 
 
 def check_file(path: str | Path) -> None:
@@ -105,27 +145,40 @@ def check_file(path: str | Path) -> None:
         raise not_utf8(path) from None
 
 
-def merged(base: Mapping[str, Any], overlay: Mapping[str, Any]) -> dict[str, Any]:
-    """Mappings merge, and anything else is replaced, as between Snakemake's own overlays."""
-    result = dict(base)
-    for key, value in overlay.items():
-        both_mappings = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
-        result[key] = merged(base[key], value) if both_mappings else value
-    return result
+def _warn_of_dropped_methods(config: Config, overlays: list[Overlay]) -> None:
+    """`methods` is meant to narrow the tables below it, but hardly those written on top of it."""
+    if not config.methods:
+        return
+    kept = set(config.expanded(config.methods))
+    filter_level = max(level for level, each in enumerate(overlays) if each.get("methods"))
+    declared = {"tables": config.tables.items(), "figures": config.figures.items()}
+    shipped = [read_yaml(path) for path in shipped_studies().values()]
+    used = _used_targets(config)
+    for section, targets in declared.items():
+        for name, target in targets:
+            dropped = [each for each in config.expanded(target.methods or []) if each not in kept]
+            keys = (section, name, "methods")
+            is_on_top = any(value_at(each, *keys) for each in overlays[filter_level:])
+            # An export, or Snakemake's merging of files, puts shipped lists beside the filter.
+            is_shipped = any(value_at(each, *keys) == target.methods for each in shipped)
+            if dropped and name in used and is_on_top and not is_shipped:
+                warn(
+                    f"{'.'.join(keys)} names {', '.join(dropped)}, which the study's `methods` "
+                    "leaves out. To run them, add them there, or set `methods: null`."
+                )
 
 
-def _extended(
-    overlay: Mapping[str, Any], folder: Path, seen: tuple[Path, ...] = ()
-) -> Mapping[str, Any]:
-    if not overlay.get("extends"):
-        return overlay
-    try:
-        parent = study_file(str(overlay["extends"]), folder).resolve()
-    except CmcsError as error:
-        raise CmcsError(f"extends: {error}") from None
-    if parent in seen:
-        raise CmcsError(f"extends: {parent} extends itself. Remove its `extends`.")
-    return merged(_extended(read_yaml(parent), parent.parent, (*seen, parent)), overlay)
+def _used_targets(config: Config) -> set[str]:
+    """The study's targets, and those from which they take their methods."""
+    declared = config.tables | config.figures
+    used, pending = set(), list(config.targets or declared)
+    while pending:
+        name = pending.pop()
+        if name in declared and name not in used:
+            used.add(name)
+            if not declared[name].methods and (like := declared[name].like):
+                pending.append(like)
+    return used
 
 
 def _length(value: Any) -> int | str:

@@ -1,11 +1,14 @@
 """From a configuration to its plan. Whatever is wrong with a study is found here, before a job."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from cmcs.data import DatasetInfo
+from cmcs.data import DatasetInfo, DataSettings
 from cmcs.data.catalogue import CATALOGUE
 from cmcs.data.opening import data_folder
 from cmcs.errors import CmcsError, unknown
@@ -13,8 +16,7 @@ from cmcs.files import digest
 from cmcs.settings import Settings
 from cmcs.study.config import Config
 from cmcs.study.datasets import describe_dataset
-from cmcs.study.grids import NamedMethod, StudyMethods
-from cmcs.study.models import task_of
+from cmcs.study.grids import Layer, expand
 from cmcs.study.paths import study_folder
 from cmcs.study.plan import Plan, Run
 from cmcs.study.results import MEASURES
@@ -22,14 +24,21 @@ from cmcs.study.selections import Selections
 from cmcs.study.targets import Figure, Table
 from cmcs.training.recipe import Recipe
 
+if TYPE_CHECKING:
+    from cmcs.study.methods import NamedMethod, StudyMethods
+
 MAX_RUNS = 50_000
 
 
 def resolve(config: Config) -> Plan:
+    # It loads torch, which a configuration that fails to validate should not wait for.
+    from cmcs.study.methods import StudyMethods
+
     selections, known_methods = Selections(config), StudyMethods(config.own_methods)
     _check_references(config, selections, known_methods)
     targets = _targets(config, selections, known_methods)
     data_dir = data_folder(config.data_dir)
+    _check_data_dir(data_dir)
     datasets = _datasets(config, selections, targets, data_dir)
 
     runs: dict[str, Run] = {}
@@ -39,9 +48,8 @@ def resolve(config: Config) -> Plan:
         for run in _runs(name, target, selections, known_methods, datasets):
             runs[run.name] = run
             selected[name].append(run.name)
-            if len(runs) > MAX_RUNS:
-                raise CmcsError(f"{selections.path(name)}: a study has at most {MAX_RUNS:,} runs.")
-    _check_methods_fit(list(runs.values()), known_methods, datasets)
+            _check_count(len(runs), selections.path(name))
+    known_methods.check_fit(runs.values(), datasets)
     return Plan(
         config=config,
         data_dir=data_dir,
@@ -54,11 +62,30 @@ def resolve(config: Config) -> Plan:
     )
 
 
+def _check_count(runs: int, where: str) -> None:
+    if runs > MAX_RUNS:
+        raise CmcsError(f"{where}: a study has at most {MAX_RUNS:,} runs.")
+
+
+def _check_data_dir(folder: Path) -> None:
+    remedy = "Set data_dir or $CMCS_DATA_DIR to another folder."
+    if re.search("[{}]", str(folder)):
+        raise CmcsError(
+            f"data_dir: Snakemake takes the braces in {folder} for a wildcard. {remedy}"
+        )
+    try:
+        (folder / "prepared").stat()
+    except (FileNotFoundError, PermissionError):
+        pass  # tables rebuild without the data, and `prepare` says if it cannot write there
+    except OSError as error:
+        raise CmcsError(f"data_dir: cannot use {folder}: {error.strerror}. {remedy}") from None
+
+
 def _check_references(config: Config, selections: Selections, known_methods: StudyMethods) -> None:
     """Names that no selected run would ever look up, so that a slip in one would pass unseen."""
-    if config.methods and not selections.expanded(config.methods):
+    if config.methods and not config.expanded(config.methods):
         raise CmcsError("methods: `own` stands for own_methods, and there is none. Declare one.")
-    for method in selections.expanded(config.methods or []):
+    for method in config.expanded(config.methods or []):
         known_methods.find(method, "methods")
     layers = {"hyperparameters": config.hyperparameters} | {
         f"{selections.path(name)}.hyperparameters": target.hyperparameters or {}
@@ -68,20 +95,27 @@ def _check_references(config: Config, selections: Selections, known_methods: Stu
         for method, grids in layer.items():
             entry = known_methods.find(method, f"{path}.{method}")
             if path == "hyperparameters":
-                entry.variants([[(f"{path}.{method}", grid) for grid in grids]])
-    known_data = [*CATALOGUE, *config.data]
+                expand(entry.method.Settings, [Layer(f"{path}.{method}", grids)])
+    known_data = dict.fromkeys([*CATALOGUE, *config.data, "default"])
     for name, recipe in config.recipes.items():
         for dataset in recipe.steps if isinstance(recipe.steps, dict) else []:
-            if dataset not in [*known_data, "default"]:
-                problem = unknown("data set", dataset, [*known_data, "default"])
+            if dataset not in known_data:
+                problem = unknown("data set", dataset, known_data)
                 raise CmcsError(f"recipes.{name}.steps.{dataset}: {problem}")
     for name, entry_settings in config.data.items():
         if name not in CATALOGUE and not (entry_settings.source or entry_settings.path):
             problem = unknown("data set", name, CATALOGUE)
             raise CmcsError(f"data.{name}: {problem} For your own data, set its `path`.")
     for study in config.reuse:
-        if not (study_folder(study) / "runs").is_dir():
+        if not _has_runs(study):
             raise CmcsError(f"reuse: '{study}' has no runs, here or under results/.")
+
+
+def _has_runs(study: str) -> bool:
+    try:
+        return (study_folder(study) / "runs").is_dir()
+    except (OSError, RuntimeError):  # a name that is too long, or the ~ of no user
+        return False
 
 
 def _targets(
@@ -89,17 +123,15 @@ def _targets(
 ) -> dict[str, Table | Figure]:
     """The filled selections. `methods` narrows each, and a target left with none drops out."""
     targets: dict[str, Table | Figure] = {}
-    only = selections.expanded(config.methods or [])
+    only = config.expanded(config.methods or [])
     for name in selections.names():
         target: Table | Figure
         if name in config.tables:
             target = selections.filled(name, config.tables[name])
         else:
             target = selections.filled(name, config.figures[name])
-        entries = [
-            known_methods.find(each, selections.origin(name, "methods"))
-            for each in target.methods or []
-        ]
+        origin = selections.origin(name, "methods")
+        entries = [known_methods.find(each, origin) for each in target.methods or []]
         _check_display(selections.path(name), target, known_methods)
         if kept := [each.name for each in entries if each.name in only or not config.methods]:
             targets[name] = target.model_copy(update={"methods": kept})
@@ -141,17 +173,23 @@ def _datasets(
     config: Config, selections: Selections, targets: dict[str, Table | Figure], data_dir: Path
 ) -> dict[str, DatasetInfo]:
     splits: dict[str, dict[str, None]] = {}
+    known = dict.fromkeys([*CATALOGUE, *config.data])
     for name, target in targets.items():
         for dataset, split in product(target.datasets or [], target.splits or []):
-            if dataset not in (known := [*CATALOGUE, *config.data]):
+            if dataset not in known:
                 raise CmcsError(
                     f"{selections.origin(name, 'datasets')}: {unknown('data set', dataset, known)} "
                     "Your own data is declared under `data`."
                 )
-            entry = config.data.get(dataset)
-            source = CATALOGUE.get((entry and entry.source) or dataset)
-            offered = ["full", *(source.splits if source else []), *(entry.splits if entry else [])]
-            if split not in offered and not (entry and entry.source and not source):
+            entry = config.data.get(dataset, DataSettings())
+            source = CATALOGUE.get(entry.source or dataset)
+            if entry.source and not source:
+                raise CmcsError(
+                    f"data.{dataset}.source: {unknown('source', entry.source, CATALOGUE)}"
+                )
+            standard = ["full", *source.splits] if source else ["full"]
+            if split not in standard and split not in entry.splits:
+                offered = [*standard, *entry.splits]
                 raise CmcsError(
                     f"{selections.origin(name, 'splits')}: for {dataset}, "
                     f"{unknown('split', split, offered)} Define it under data.{dataset}.splits, "
@@ -168,27 +206,33 @@ def _runs(
     known_methods: StudyMethods,
     datasets: dict[str, DatasetInfo],
 ) -> Iterator[Run]:
-    recipes = selections.config.recipes[target.recipe or ""]
-    for method in target.methods or []:
-        entry = known_methods.entries[method]
-        for settings, dataset, split in product(
-            entry.variants(selections.grids(name, method)),
-            target.datasets or [],
-            target.splits or [],
-        ):
-            data = datasets[dataset]
-            try:
-                names = [dataset, data.source, data.stands_for]
-                recipe = recipes.for_data(names, data.splits[split].train_rows)
-            except CmcsError as error:
-                raise CmcsError(f"recipes.{target.recipe}.steps: {error}") from None
-            for seed in target.seeds or []:
-                yield _run(data, split, entry, settings, recipe, seed)
+    recipes, seeds = selections.config.recipes[target.recipe or ""], target.seeds or []
+    variants = [
+        (entry, settings)
+        for entry in (known_methods.entries[method] for method in target.methods or [])
+        for settings in expand(entry.method.Settings, selections.layers(name, entry.name))
+    ]
+    cases = []
+    for dataset, split in product(target.datasets or [], target.splits or []):
+        data = datasets[dataset]
+        try:
+            names = [dataset, data.source, data.stands_for]
+            cases.append((data, split, recipes.for_data(names, data.splits[split].train_rows)))
+        except CmcsError as error:
+            raise CmcsError(f"recipes.{target.recipe}.steps: {error}") from None
+    _check_count(len(variants) * len(cases) * len(seeds), selections.path(name))
+    for (entry, settings), (data, split, recipe) in product(variants, cases):
+        yield from _seeded_runs(data, split, entry, settings, recipe, seeds)
 
 
-def _run(
-    data: DatasetInfo, split: str, entry: NamedMethod, settings: Settings, recipe: Recipe, seed: int
-) -> Run:
+def _seeded_runs(
+    data: DatasetInfo,
+    split: str,
+    entry: NamedMethod,
+    settings: Settings,
+    recipe: Recipe,
+    seeds: list[int],
+) -> Iterator[Run]:
     """Settings at their defaults stay out of the hash, so that a new key renames no run."""
     facts = {
         "data_identity": data.identity,
@@ -197,38 +241,18 @@ def _run(
         "loss": data.loss,
         "method": entry.name,
         "revision": entry.revision,
-        "seed": seed,
     }
-    identity = digest(facts | {"settings": settings.changed(), "recipe": recipe.changed()})
+    hashed = facts | {"settings": settings.changed(), "recipe": recipe.changed()}
     variant = entry.label(settings)
     readable = re.sub(r"[^A-Za-z0-9_.]", "_", variant.replace("=", ""))[:60]
-    return Run.model_validate(
-        facts
-        | {
-            "name": f"{data.name}-{split}-{entry.name}-{readable}-seed{seed}-{identity}",
-            "dataset": data.name,
-            "split": split,
-            "variant": variant,
-            "settings": settings.model_dump(mode="json"),
-            "recipe": recipe,
-        }
-    )
-
-
-def _check_methods_fit(
-    runs: list[Run], known_methods: StudyMethods, datasets: dict[str, DatasetInfo]
-) -> None:
-    """Build each method once on each data set, which is when it says what it cannot do."""
-    cases = {}
-    for run in runs:
-        # Loss weights do not change what a method can do, and building takes time.
-        form = repr([value for value in run.settings.values() if not isinstance(value, float)])
-        cases[run.method, form, run.dataset, run.recipe.network] = run
-    for run in cases.values():
-        method, data = known_methods.entries[run.method].method, datasets[run.dataset]
-        try:
-            model = method(method.Settings.model_validate(run.settings), task_of(run, data))
-            if refusal := model.sampler().refusal(data):
-                raise CmcsError(f"{refusal.rstrip('.')}. Leave the method out of `methods`.")
-        except CmcsError as error:
-            raise CmcsError(f"data.{run.dataset}: {run.method} cannot run: {error}") from None
+    shared = facts | {
+        "dataset": data.name,
+        "split": split,
+        "variant": variant,
+        "settings": settings.model_dump(mode="json"),
+        "recipe": recipe,
+    }
+    for seed in seeds:
+        identity = digest(hashed | {"seed": seed})
+        name = f"{data.name}-{split}-{entry.name}-{readable}-seed{seed}-{identity}"
+        yield Run.model_validate(shared | {"name": name, "seed": seed})

@@ -1,16 +1,18 @@
 """Fill in each table's and figure's selection, from `like` and from the study."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 from cmcs.errors import CmcsError, unknown
 from cmcs.study.config import Config
+from cmcs.study.grids import Layer
 from cmcs.study.targets import Figure, Selection, Table
 
 Target = TypeVar("Target", Table, Figure)
 
-OWN = "own"
 DEFAULT_RECIPE = "disentanglement"
+MAX_TARGETS = 500
 # The workflow's own targets and rules, and the report's list of claims.
 RESERVED = {
     *("all", "tables", "figures", "report", "data", "check", "claims"),
@@ -23,11 +25,17 @@ RESERVED = {
 class Selections:
     config: Config
 
+    @cached_property
+    def declared(self) -> dict[str, Table | Figure]:
+        return {**self.config.tables, **self.config.figures}
+
     def names(self) -> list[str]:
         """The study's targets, in the order in which they are declared."""
-        declared = [*self.config.tables, *self.config.figures]
+        declared = self.declared
+        if len(declared) > MAX_TARGETS:
+            raise CmcsError(f"tables: a study has at most {MAX_TARGETS} tables and figures.")
         for name in declared:
-            if name in RESERVED or declared.count(name) > 1:
+            if name in RESERVED or (name in self.config.tables and name in self.config.figures):
                 raise CmcsError(f"{self.path(name)}: the name '{name}' is taken. Choose another.")
         for name in self.config.targets or []:
             if name not in declared:
@@ -44,17 +52,13 @@ class Selections:
                 return f"{self.path(ancestor)}.{key}"
         return key if key in Config.model_fields else f"{self.path(name)}.{key}"
 
-    def grids(self, name: str, method: str) -> list[list[tuple[str, dict[str, Any]]]]:
-        """Each layer of `method`'s settings, the study's first, as (path, grid) alternatives."""
-        layers = [("hyperparameters", self.config.hyperparameters)] + [
-            (f"{self.path(ancestor)}.hyperparameters", selection.hyperparameters or {})
-            for ancestor, selection in reversed(self._lineage(name))
-        ]
-        return [
-            [(f"{path}.{method}", grid) for grid in layer[method]]
-            for path, layer in layers
-            if method in layer
-        ]
+    def layers(self, name: str, method: str) -> list[Layer]:
+        """Each place that gives target `name` settings of `method`, the study's first."""
+        layers = [Layer(f"hyperparameters.{method}", self.config.hyperparameters.get(method, [{}]))]
+        for ancestor, selection in reversed(self._lineage(name)):
+            if grids := (selection.hyperparameters or {}).get(method):
+                layers.append(Layer(f"{self.path(ancestor)}.hyperparameters.{method}", grids))
+        return layers
 
     def filled(self, name: str, target: Target) -> Target:
         config = self.config
@@ -67,7 +71,8 @@ class Selections:
             "recipe": DEFAULT_RECIPE,
         }
         for _, selection in reversed(self._lineage(name)):
-            values |= selection.model_dump(include=set(values), exclude_none=True)
+            for key in values:
+                values[key] = getattr(selection, key) or values[key]
             if selection.seeds and not selection.max_seeds:
                 values["max_seeds"] = None
         if values["methods"] is None:
@@ -77,20 +82,14 @@ class Selections:
         if values["recipe"] not in config.recipes:
             problem = unknown("recipe", values["recipe"], config.recipes)
             raise CmcsError(f"{self.origin(name, 'recipe')}: {problem}")
-        values["methods"] = self.expanded(values["methods"])
+        values["methods"] = config.expanded(values["methods"])
         values["seeds"] = values["seeds"][: values["max_seeds"]]
         return target.model_copy(update=values)
 
-    def expanded(self, methods: list[str]) -> list[str]:
-        """Each method once, with the user's own in place of the word `own`."""
-        own = self.config.own_methods
-        listed = [method for entry in methods for method in (own if entry == OWN else [entry])]
-        return list(dict.fromkeys(listed))
-
     def _lineage(self, name: str) -> list[tuple[str, Selection]]:
         """The target, then the one that it is `like`, and so on."""
-        declared: dict[str, Selection] = {**self.config.tables, **self.config.figures}
-        lineage = {name: declared[name]}
+        declared = self.declared
+        lineage: dict[str, Selection] = {name: declared[name]}
         while like := declared[name].like:
             where = f"{self.path(name)}.like"
             if like not in declared:

@@ -1,5 +1,7 @@
 """Tables and figures as data: a selection of runs, and how to show it."""
 
+import re
+from collections import Counter
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt
@@ -12,7 +14,7 @@ def _listed(value: Any) -> Any:
 
 
 def _distinct(values: list[Any]) -> list[Any]:
-    if repeated := [value for value in values if values.count(value) > 1]:
+    if repeated := [value for value, count in Counter(values).items() if count > 1]:
         raise ValueError(f"{repeated[0]!r} is listed twice.")
     if not values:
         raise ValueError("the list is empty. Give at least one entry.")
@@ -20,7 +22,7 @@ def _distinct(values: list[Any]) -> list[Any]:
 
 
 def _usable_name(name: str) -> str:
-    if not (name.isascii() and name.replace("_", "a").isalnum() and len(name) <= 40):
+    if not re.fullmatch("[A-Za-z0-9_]{1,40}", name):
         raise ValueError(f"'{name}' names files, so use at most 40 letters, digits and _.")
     return name
 
@@ -36,6 +38,7 @@ Grids = Annotated[list[dict[str, Any]], BeforeValidator(_listed), Field(min_leng
 
 PaperTable = Literal["table1", "table2", "table3", "table5", "table6", "table7"]
 
+OWN = "own"  # in a list of methods, it stands for all of `own_methods`
 HEADLINE_METRICS = ["beta_vae_score", "fvm", "mig", "dci"]
 
 

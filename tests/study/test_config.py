@@ -7,16 +7,17 @@ import yaml
 
 from cmcs import CmcsError
 from cmcs.jobs.resources import Sizes
-from cmcs.study.config import load_config, read_yaml
+from cmcs.settings import Settings
+from cmcs.study.config import load_config, merged, read_yaml
 from cmcs.study.plan import Plan
 from cmcs.study.resolve import resolve
-from cmcs.study.shipped import ROOT, study_file
+from cmcs.study.shipped import ROOT, shipped_studies, study_file
 
 MISTAKES = {
     "sedes: [1]": "sedes: unknown key 'sedes'. Did you mean 'seeds'?",
     "seeds: [1, 1]": "seeds: 1 is listed twice",
     "seeds: []": "seeds: the list is empty",
-    "study: ../elsewhere": "study: string should match",
+    "study: ../elsewhere": "study: use at most 200 letters",
     "extends: dmeo": "extends: unknown study 'dmeo'. Did you mean 'demo'?",
     "reuse: [nothing]": "reuse: 'nothing' has no runs",
     "targets: [tabel2]": "targets: unknown table or figure 'tabel2'. Did you mean 'table2'?",
@@ -25,7 +26,7 @@ MISTAKES = {
     "methods: [own]": "methods: `own` stands for own_methods, and there is none",
     "datasets: [dsprite]": "datasets: unknown data set 'dsprite'. Did you mean 'dsprites'?",
     "compute: {device: gpu}": "compute.device: unknown value 'gpu'.",
-    "slurm: {account: 'a; rm'}": "slurm.account: string should match",
+    "slurm: {account: 'a; rm'}": "slurm.account: use letters, digits and",
     "recipes: {disentanglement: {lr: -1}}": "recipes.disentanglement.lr: input should be greater",
     "recipes: {disentanglement: {steps: soon}}": "recipes.disentanglement.steps: give a positive",
     "recipes: {disentanglement: {steps: {dspirtes: 9}}}": "steps.dspirtes: unknown data set",
@@ -54,12 +55,29 @@ MISTAKES = {
     "{data: {shapes3d_replica: {splits: {s: {scale: [0, 7]}}}}, tables: {table2: {splits: s}}}": (
         "data.shapes3d_replica.splits.s: this split holds out everything"
     ),
+    "study: 2024": "study: this must be text, and was read as 2024. Quote it.",
+    f"study: {'a' * 300}": "study: use at most 200 letters",
+    f"extends: {'b' * 300}": "extends: unknown study",
+    f"reuse: [{'c' * 300}]": "has no runs",
+    f"data_dir: {'d' * 300}": "File name too long",
+    f"own_methods: {{m: '{'e' * 300}.py:M'}}": "own_methods.m: cannot read",
+    "data: {shapes3d_replica: {splits: {" + "f" * 81 + ": {scale: 0}}}}": "at most 80 characters",
+    "data_dir: 'my {data}'": "data_dir: Snakemake takes the braces in my {data} for a wildcard",
+    "data: {shapes3d_replica: {latent_dim: 2000}}": (
+        "data.shapes3d_replica.latent_dim: input should be less than or equal to 1024, not 2000"
+    ),
+    "data: {shapes3d_replica: {splits: {s: {scale: {from: 0.5, to: 1}}}}}": (
+        "splits.s.scale: the labels are whole numbers, from 0 to 7, so a range cannot end at 0.5"
+    ),
+    "data: {shapes3d_replica: {levels: {shape: {from: 0, to: '2.5'}}}}": "cannot end at 2.5",
     "own_methods: {mine: absent.py:Mine}": "own_methods.mine: there is no file",
     "own_methods: {beta_vae: mine.py:Mine}": "own_methods.beta_vae: the name 'beta_vae' is taken",
 }
 
 
-@pytest.mark.parametrize(("text", "message"), MISTAKES.items(), ids=list(MISTAKES))
+@pytest.mark.parametrize(
+    ("text", "message"), MISTAKES.items(), ids=[text[:80] for text in MISTAKES]
+)
 def test_a_mistake_is_one_message_with_its_path(plan_of, text, message):
     with pytest.raises(CmcsError, match=re.escape(message)) as caught:
         plan_of(**yaml.safe_load(text))
@@ -71,6 +89,49 @@ def test_numbers_work_as_yaml_and_the_command_line_spell_them(plan_of):
     overlay = yaml.safe_load(text) | {"hyperparameters": {"cmcs_gt": {"alpha": "1e3"}}}
     run = list(plan_of(**overlay).runs.values())[-1]
     assert (run.seed, run.recipe.lr, run.recipe.steps, run.variant) == (3, 1e-4, 2000, "alpha=1000")
+
+
+def test_long_lists_are_checked_without_comparing_every_pair(plan_of, monkeypatch):
+    monkeypatch.setattr(Settings, "__eq__", lambda *_: pytest.fail("settings were compared"))
+    grids = [
+        {"alpha": list(range(1, 41)), "gamma": list(range(1, 26)), "lambda_de": weight}
+        for weight in (0, 1, 2, 2.0)
+    ]
+    assert len(plan_of(hyperparameters={"cmcs_gt": grids}).runs) == 1 + 3 * 1000
+    with pytest.raises(CmcsError, match="cmcs_gt: the grids may make at most 50,000 settings"):
+        plan_of(hyperparameters={"cmcs_gt": grids * 1000})
+    seeds = list(range(60_000))
+    assert len(plan_of(seeds=seeds, tables={"table2": {"max_seeds": 2}}).runs) == 4
+    with pytest.raises(CmcsError, match="table2: a study has at most 50,000 runs"):
+        plan_of(seeds=seeds)
+
+
+FOUR = ["beta_vae", "beta_tcvae", "factor_vae", "cmcs_gt"]
+MINE = {"extends": "demo", "targets": ["mine"], "tables": {"mine": {"methods": FOUR}}}
+
+
+@pytest.mark.parametrize(
+    "overlay",
+    [
+        MINE,
+        MINE | {"targets": ["f"], "figures": {"f": {"kind": "traversal", "like": "mine"}}},
+        merged(read_yaml(study_file("demo")), MINE | {"extends": None}),  # two --configfile files
+    ],
+)
+def test_methods_that_an_inherited_filter_drops_are_named_once(overlay, caplog):
+    resolve(load_config(overlay))
+    (warning,) = caplog.messages
+    assert "tables.mine.methods names beta_tcvae, factor_vae, which" in warning
+
+
+def test_a_filter_that_is_laid_on_top_gives_no_warning(tmp_path, caplog):
+    (tmp_path / "wide.yaml").write_text(yaml.safe_dump(MINE | {"methods": None}))
+    load_config({"extends": "wide.yaml", "methods": ["beta_vae"]}, tmp_path)
+    load_config(MINE | {"targets": ["table2"]})
+    for path in shipped_studies().values():
+        exported = load_config(read_yaml(path)).model_dump(mode="json")
+        load_config(exported)
+    assert caplog.messages == []
 
 
 def test_a_method_that_needs_labels_refuses_rows_that_have_none(plan_of):

@@ -1,0 +1,44 @@
+"""A study as a stack of overlays: config.yaml, those that it extends, and its own."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from cmcs.errors import CmcsError
+from cmcs.study.shipped import ROOT, study_file
+from cmcs.study.yaml_files import read_yaml
+
+Overlay = Mapping[str, Any]
+
+
+def stack(overlay: Overlay, folder: Path) -> list[Overlay]:
+    """From config.yaml up to `overlay`. `folder` is where its `extends` is looked for."""
+    overlays, seen = [overlay], set()
+    while name := overlays[0].get("extends"):
+        try:
+            parent = study_file(str(name), folder).resolve()
+        except CmcsError as error:
+            raise CmcsError(f"extends: {error}") from None
+        if parent in seen:
+            raise CmcsError(f"extends: {parent} extends itself. Remove its `extends`.")
+        seen.add(parent)
+        overlays.insert(0, read_yaml(parent))
+        folder = parent.parent
+    return [read_yaml(ROOT / "config.yaml"), *overlays]
+
+
+def merged(base: Overlay, overlay: Overlay) -> dict[str, Any]:
+    """Mappings merge, and anything else is replaced, as between Snakemake's own overlays."""
+    result = dict(base)
+    for key, value in overlay.items():
+        both_mappings = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        result[key] = merged(base[key], value) if both_mappings else value
+    return result
+
+
+def value_at(overlay: Overlay, *keys: str) -> Any:
+    """The value that `overlay` gives the path `keys`, or None."""
+    value: Any = overlay
+    for key in keys:
+        value = value.get(key) if isinstance(value, Mapping) else None
+    return value
