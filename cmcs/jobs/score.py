@@ -40,6 +40,8 @@ def _scores(
         code_sd=table.get("code_sd"),
         settings=settings,
     ).to_dict()
+    if "mig" in scores["values"]:  # on a grid too, where `score` gives it only by name
+        scores["values"] |= score(table["codes"], factors, metrics="mig_ceiling", settings=settings)
     for code in sorted(table.keys() - _NOT_SECOND_CODES):
         second = score(
             table[code], factors, metrics=HEADLINE_METRICS, factor_names=names, settings=settings

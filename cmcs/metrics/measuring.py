@@ -14,32 +14,40 @@ from cmcs.metrics.scores import Measured, UndefinedError
 
 def measure(sample: Sample, asked: set[str] | None, angles: bool) -> Measured:
     """A name's suffix says what is scored: the codes, the codes on the circle, or the factors."""
-    samples, same_order = {"": sample}, False
+    wanted = _with_twins(asked, angles, sample.is_grid)
+    true_codes = sample.factors / sample.factors.max(axis=0)
+    samples = {"": sample, CEILING: replace(sample, codes=true_codes, code_sd=None, discrete=False)}
+    same_order = False
     if angles:
         samples[CIRCULAR] = replace(sample, codes=recut(sample.codes), circular=True)
         same_order = only_shifted(sample.codes, samples[CIRCULAR].codes)
-    if not sample.is_grid:
-        true_codes = sample.factors / sample.factors.max(axis=0)
-        samples[CEILING] = replace(sample, codes=true_codes, code_sd=None, discrete=False)
 
     @cache
     def outcome(function: str, suffix: str) -> Measured | UndefinedError:
         return _run(function, samples[suffix])
 
     found = Measured()
-    for name, info in METRICS.items():
-        plain = name.removesuffix(CIRCULAR).removesuffix(CEILING)
+    for name in wanted:
+        info, plain = METRICS[name], name.removesuffix(CIRCULAR).removesuffix(CEILING)
         suffix = name.removeprefix(plain)
-        if suffix in samples and (asked is None or name in asked or plain in asked):
+        if suffix in samples:
             as_plain = suffix == CIRCULAR and info.ignores_shifts and same_order
             _gather(found, outcome(info.function, "" if as_plain else suffix), plain, suffix)
-        elif asked and name in asked:
-            found.undefined[name] = (
-                "the codes were not declared to be angles"
-                if suffix == CIRCULAR
-                else "it is given only where the rows are not a complete grid"
-            )
+        else:
+            found.undefined[name] = "the codes were not declared to be angles"
     return found
+
+
+def _with_twins(asked: set[str] | None, angles: bool, is_grid: bool) -> list[str]:
+    """In display order. Angles add each score's circular twin, and rows off a grid its ceiling."""
+    if asked is None:
+        asked = {name for name in METRICS if not name.endswith((CIRCULAR, CEILING))}
+    wanted = set(asked)
+    if angles:
+        wanted |= {name + CIRCULAR for name in asked}
+    if not is_grid:
+        wanted |= {name + CEILING for name in asked}
+    return [name for name in METRICS if name in wanted]
 
 
 def _run(path: str, sample: Sample) -> Measured | UndefinedError:

@@ -74,6 +74,15 @@ def test_dependent_factors_get_a_ceiling(grid):
         assert scores[name] < 0.7
 
 
+def test_a_grid_gets_its_ceiling_by_name(grid):
+    """20 bins hold 40 levels two by two, and 32 levels as twelve pairs and eight single ones."""
+    factors = grid(3, 40, 32)
+    shares = [1, np.log(20) / np.log(40), 1 - 24 / 32 * np.log(2) / np.log(32)]
+    settings = MetricSettings(train_draws=300_000)
+    scores = score(0 * factors, factors, metrics="mig_ceiling", settings=settings)
+    assert dict(scores) == pytest.approx({"mig_ceiling": np.mean(shares)}, abs=0.001)
+
+
 def test_fixing_a_factor_works_off_the_grid(grid, quick):
     factors = grid(5, 5, 5)
     kept = factors[(factors[:, 0] < 3) | (factors[:, 1] < 3)]

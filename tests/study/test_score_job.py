@@ -27,3 +27,12 @@ def test_held_out_rows_are_scored_if_the_table_has_them(plan_of):
     by_factor = {"held_out_accuracy_shape": 0, "held_out_accuracy_x": 1}
     assert values == pytest.approx(without | added | by_factor)
     assert added.keys() <= MEASURES.keys()
+
+
+def test_mig_comes_with_its_ceiling_on_a_grid_too(plan_of):
+    table = table_of(FACTORS) | {"codes": 0 * FACTORS}
+    plan = plan_of(metrics={"names": ["mig"], "train_draws": 10_000})
+    values = _scores(plan, table, RECORD, angles=False)["values"]
+    assert values == pytest.approx({"mig": 0, "mig_ceiling": 1}, abs=0.002)
+    values = _scores(plan_of(metrics={"names": ["fvm"]}), table, RECORD, angles=False)["values"]
+    assert list(values) == ["fvm"]
