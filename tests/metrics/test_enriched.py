@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from cmcs.metrics import METRICS, MetricSettings, score
+from cmcs.metrics.enriched.collapse import without_trivial_modularity
 
 ENRICHED = [n for n, info in METRICS.items() if info.family == "enriched" and "circular" not in n]
 UNSCALED = MetricSettings(rescale=False)
@@ -118,6 +119,51 @@ def test_assignment_keeps_pairs_and_noise_and_drops_unused_dimensions(grid):
     scores = score(codes, factors, metrics="product_mean", factor_names=["turn", "x", "hue"])
     assert scores.blocks == [[1, 3], [0, 4], []]
     assert any("No dimension belongs to 'hue'" in note for note in scores.notes)
+
+
+def test_leaving_a_factor_out_earns_no_modularity(grid):
+    factors = grid(4, 5, 6)
+    scores = score(factors * [1, 1, 0], factors, metrics=ENRICHED)
+    assert list(scores.undefined) == [n for n in ENRICHED if n.startswith(("product", "constancy"))]
+    assert "owns no dimension" in scores.undefined["product_mean"]
+    assert scores["left_inverse_mean"] < 0.95
+    # A constant factor needs no dimension.
+    assert score(factors[:, :2], factors * [1, 1, 0], metrics="product_max")["product_max"] == 1
+
+
+@pytest.mark.parametrize(
+    ("note", "undefined"),
+    [
+        ("'x' is constant, and was left out.", []),
+        (
+            "No dimension belongs to 'x', so its modularity is trivially perfect.",
+            ["product_max", "constancy_mean_circular"],
+        ),
+        (
+            "On the circle: No dimension belongs to 'x', so its modularity is trivially perfect.",
+            ["constancy_mean_circular"],
+        ),
+    ],
+)
+def test_scores_stored_earlier_get_the_same_rule(note, undefined):
+    values = dict.fromkeys(["mig", "product_max", "constancy_mean_circular"], 0.9)
+    stored = {"values": values, "undefined": {}, "notes": [note], "blocks": [[0], []]}
+    mended = without_trivial_modularity(stored)
+    assert list(mended["undefined"]) == undefined
+    assert mended["values"] == {name: 0.9 for name in values if name not in undefined}
+    assert "perfect" not in mended["notes"][0]
+
+
+def test_notes_say_what_stated_blocks_hide(grid):
+    factors = grid(4, 5)
+
+    def notes(*columns):
+        scores = score(np.column_stack(columns), factors, metrics="product_max", blocks=[[0], [1]])
+        return " ".join(scores.notes)
+
+    assert "stated" not in notes(factors, factors.sum(axis=1) / 1000)
+    assert "leave out 1 of the 3 dimensions in use" in notes(factors, factors.sum(axis=1))
+    assert "block of 'factor 1' has a standard deviation below" in notes(factors / [1, 1000])
 
 
 def test_rescaling_removes_the_scale_of_each_dimension(grid):

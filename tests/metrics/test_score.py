@@ -14,6 +14,8 @@ from cmcs import CmcsError
 from cmcs.metrics import METRICS, MetricSettings, score
 from cmcs.settings import validate
 
+MODULARITY = {n for n in METRICS if n.startswith(("product", "constancy")) and "circular" not in n}
+
 
 @pytest.fixture
 def noisy(grid):
@@ -105,7 +107,8 @@ def test_constant_codes(noisy, quick):
     for name in ["fvm", "mig", "sap", "sap_continuous", "dci", "dci_completeness", "infoe"]:
         assert scores[name] == pytest.approx(0, abs=1e-9), name
     assert scores["beta_vae_score"] == pytest.approx(1 / 3, abs=0.1)
-    assert set(scores.undefined) == {"infom", "infoc", "consistency", "consistency_closed"}
+    others = {"infom", "infoc", "consistency", "consistency_closed"}
+    assert set(scores.undefined) == MODULARITY | others
     with pytest.raises(KeyError, match="every dimension is constant"):
         scores["infom"]
 
@@ -113,7 +116,14 @@ def test_constant_codes(noisy, quick):
 def test_one_dimension_or_one_factor(noisy, quick):
     codes, factors = noisy
     undefined = score(codes[:, 0], factors, settings=quick).undefined
-    assert set(undefined) == {"mig", "sap", "sap_continuous", "dci_completeness", "infoc"}
+    assert set(undefined) == {
+        "mig",
+        "sap",
+        "sap_continuous",
+        "dci_completeness",
+        "infoc",
+        *MODULARITY,
+    }
     undefined = score(codes, factors[:, 1], settings=quick).undefined
     assert {"beta_vae_score", "fvm", "dci", "infom"} <= set(undefined)
 

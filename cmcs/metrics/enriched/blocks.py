@@ -16,6 +16,7 @@ class Aligned(NamedTuple):
     factors: Points  # from 0 to 1
     ranks: np.ndarray
     blocks: list[list[int]]
+    active: np.ndarray  # whether each dimension is in use
     notes: list[str]
 
 
@@ -39,9 +40,8 @@ def align(sample: Sample) -> Aligned:
     is_cyclic = [sample.circular and name in sample.cyclic for name in sample.names]
     # In a cycle, the last level is one step short of the first.
     factor_periods = np.where(is_cyclic, 1 + 1 / top, NO_PERIOD)
-    return Aligned(
-        Points(codes * scales, code_periods), Points(factors, factor_periods), ranks, blocks, notes
-    )
+    scaled = Points(codes * scales, code_periods)
+    return Aligned(scaled, Points(factors, factor_periods), ranks, blocks, active, notes)
 
 
 def _explained_variance(codes: np.ndarray, ranks: np.ndarray) -> np.ndarray:

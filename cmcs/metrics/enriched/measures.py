@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cmcs.metrics.enriched.blocks import Aligned, align
+from cmcs.metrics.enriched.collapse import EMPTY_BLOCK
 from cmcs.metrics.enriched.fits import (
     affine_basis,
     least_max_distance,
@@ -14,7 +15,7 @@ from cmcs.metrics.enriched.fits import (
 )
 from cmcs.metrics.enriched.pairs import Points, excess, median_pairs, weighted_median
 from cmcs.metrics.enriched.spreads import embedded, spread
-from cmcs.metrics.sample import Fibres, Sample
+from cmcs.metrics.sample import ACTIVE_SD, Fibres, Sample
 from cmcs.metrics.scores import Measured, UndefinedError
 
 # The minimax fit solves a dense system in this many unknowns, hundreds of times.
@@ -33,7 +34,11 @@ def product(sample: Sample) -> Measured:
         median += np.median(deviations)
         squared += sum(each.variance * len(each.deviations) for each in spreads) / len(deviations)
     raw = {"max": max(radii), "max_sum": sum(radii), "mean": mean, "median": median}
-    return _stored("product", raw | {"squared": squared}, sample, aligned)
+    measured = _modularity("product", raw | {"squared": squared}, sample, aligned)
+    if sample.circular and max(map(len, aligned.blocks)) > 1:
+        note = "Product approximation embeds a block of several angles as (cos, sin)."
+        measured.notes.append(note)
+    return measured
 
 
 def constancy(sample: Sample) -> Measured:
@@ -47,7 +52,7 @@ def constancy(sample: Sample) -> Measured:
         mean += np.average(means, weights=[len(rows) for rows in fibres]) / 2
         median += weighted_median(block.distances(first, second), weights) / 2
     raw = {"max": max(diameters), "max_sum": sum(diameters), "mean": mean, "median": median}
-    return _stored("constancy", raw, sample, aligned)
+    return _modularity("constancy", raw, sample, aligned)
 
 
 def left_inverse(sample: Sample) -> Measured:
@@ -69,7 +74,7 @@ def left_inverse(sample: Sample) -> Measured:
     weights = basis.shape[1] * targets.shape[1]
     if weights <= MOST_WEIGHTS:
         raw["max"] = lengths(least_max_distance(basis, targets)).max()
-    measured = _stored("left_inverse", raw, sample, aligned)
+    measured = _stored("left_inverse", raw, aligned)
     if weights > MOST_WEIGHTS:
         reason = f"the affine map has {weights:,} weights, and the limit is {MOST_WEIGHTS}"
         measured.undefined["left_inverse_max"] = reason
@@ -83,7 +88,7 @@ def contraction(sample: Sample) -> Measured:
     first, second, _ = median_pairs([np.arange(len(aligned.ranks))], sample.rng("contraction"))
     lost = aligned.factors.distances(first, second) - aligned.codes.distances(first, second)
     raw = {"max": largest, "mean": mean, "median": np.median(np.maximum(lost, 0))}
-    return _stored("contraction", raw, sample, aligned)
+    return _stored("contraction", raw, aligned)
 
 
 def _blocks_and_fibres(aligned: Aligned) -> Iterator[tuple[Points, list[np.ndarray]]]:
@@ -92,15 +97,30 @@ def _blocks_and_fibres(aligned: Aligned) -> Iterator[tuple[Points, list[np.ndarr
             yield aligned.codes.columns(block), Fibres(levels).members()
 
 
-def _stored(metric: str, raw: dict[str, float], sample: Sample, aligned: Aligned) -> Measured:
+def _stored(metric: str, raw: dict[str, float], aligned: Aligned) -> Measured:
     # Past 700 the exponential would round to 0, which has no logarithm.
     values = {f"{metric}_{name}": float(np.exp(-min(q, 700))) for name, q in raw.items()}
-    notes = list(aligned.notes)
+    return Measured(values, notes=list(aligned.notes), blocks=aligned.blocks)
+
+
+def _modularity(metric: str, raw: dict[str, float], sample: Sample, aligned: Aligned) -> Measured:
+    """The stored scores, with what the blocks hide from them."""
+    measured = _stored(metric, raw, aligned)
+    if not all(aligned.blocks):
+        measured.values, measured.undefined = {}, dict.fromkeys(measured.values, EMPTY_BLOCK)
+    spare = aligned.active.copy()
     for name, block in zip(sample.names, aligned.blocks, strict=True):
-        if not block and metric in ("product", "constancy"):
-            notes.append(
-                f"No dimension belongs to '{name}', so its modularity is trivially perfect."
+        spare[block] = False
+        if not block:
+            measured.notes.append(f"No dimension belongs to '{name}'.")
+        elif not aligned.active[block].any():
+            measured.notes.append(
+                f"The stated block of '{name}' has a standard deviation below {ACTIVE_SD} and is "
+                "not rescaled, which flatters its modularity."
             )
-        if len(block) > 1 and sample.circular and metric == "product":
-            notes.append("Product approximation embeds a block of several angles as (cos, sin).")
-    return Measured(values, notes=notes, blocks=aligned.blocks)
+    if spare.any():
+        measured.notes.append(
+            f"The stated blocks leave out {spare.sum()} of the {aligned.active.sum()} dimensions "
+            "in use. Modularity does not see what they carry."
+        )
+    return measured
