@@ -10,6 +10,7 @@ import numpy as np
 from cmcs.errors import CmcsError
 from cmcs.files import read_arrays, read_json, write_text
 from cmcs.metrics import METRICS, MetricInfo
+from cmcs.metrics.enriched.collapse import without_trivial_modularity
 from cmcs.study.paths import RunFolder, study_folder
 from cmcs.study.plan import Plan, Run
 from cmcs.study.targets import HEADLINE_METRICS
@@ -74,10 +75,14 @@ def read_results(plan: Plan, runs: Iterable[Run]) -> list[Result]:
     """The results of those of `runs` that have ended."""
     folders = (RunFolder(plan, run) for run in runs)
     return [
-        Result(folder.run, folder, **read_json(folder.scores, version=SCORES_FORMAT))
+        Result(folder.run, folder, **_read_scores(folder.scores))
         for folder in folders
         if folder.scores.exists()
     ]
+
+
+def _read_scores(path: Path) -> dict[str, Any]:
+    return without_trivial_modularity(read_json(path, version=SCORES_FORMAT))
 
 
 def write_runs_csv(plan: Plan) -> None:

@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
+from cmcs.files import write_json
 from cmcs.jobs.score import _scores
-from cmcs.study.results import MEASURES
+from cmcs.study.paths import RunFolder
+from cmcs.study.results import MEASURES, read_results
 
 FACTORS = np.indices((3, 8)).reshape(2, -1).T.repeat(10, axis=0)
 RECORD = {"blocks": None, "values": {}, "undefined": {}}
@@ -36,3 +38,14 @@ def test_mig_comes_with_its_ceiling_on_a_grid_too(plan_of):
     assert values == pytest.approx({"mig": 0, "mig_ceiling": 1}, abs=0.002)
     values = _scores(plan_of(metrics={"names": ["fvm"]}), table, RECORD, angles=False)["values"]
     assert list(values) == ["fvm"]
+
+
+def test_stored_modularity_of_a_collapsed_code_is_not_read_as_a_score(plan_of):
+    plan = plan_of(methods=["beta_vae"])
+    (run,) = plan.runs.values()
+    note = "No dimension belongs to 'x', so its modularity is trivially perfect."
+    stored = RECORD | {"values": {"mig": 0.2, "product_mean": 0.93}, "notes": [note]}
+    stored |= {"divergence": None, "history": {}, "provenance": {}, "blocks": [[0], []]}
+    write_json(RunFolder(plan, run).scores, stored, version=1)
+    (result,) = read_results(plan, [run])
+    assert (result.values, list(result.undefined)) == ({"mig": 0.2}, ["product_mean"])
