@@ -2,14 +2,17 @@
 
 import math
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
 
+import numpy as np
+
 from cmcs.metrics.catalogue import CEILING, CIRCULAR, METRICS
 from cmcs.metrics.circle import only_shifted, recut
 from cmcs.metrics.sample import Sample
-from cmcs.metrics.scores import Measured, UndefinedError
+from cmcs.metrics.scores import Measured, RareLevelError, UndefinedError
 
 
 def measure(sample: Sample, asked: set[str] | None, angles: bool) -> Measured:
@@ -59,9 +62,25 @@ def _run(path: str, sample: Sample) -> Measured | UndefinedError:
         # Its advice is not for our users: the references fix each classifier, and when it stops.
         warnings.filterwarnings("ignore", category=UserWarning, module="sklearn")
         try:
-            return function(sample)
+            return _on_drawn_factors(function, sample)
         except UndefinedError as reason:
             return reason
+
+
+def _on_drawn_factors(function: Callable[[Sample], Measured], sample: Sample) -> Measured:
+    """A factor whose other levels are too rare to be drawn is left out, as a constant one is."""
+    try:
+        return function(sample)
+    except RareLevelError as rare:
+        if len(sample.names) == 1:
+            raise UndefinedError("no factor varies in the rows drawn, as levels are rare") from None
+        measured = _on_drawn_factors(function, sample.without(rare.factor))
+        measured.notes.append(str(rare))
+        if measured.importance is not None:
+            measured.importance = np.insert(measured.importance, rare.factor, 0, axis=1)
+        if measured.blocks is not None:
+            measured.blocks = [*measured.blocks[: rare.factor], [], *measured.blocks[rare.factor :]]
+        return measured
 
 
 def _gather(found: Measured, part: Measured | UndefinedError, plain: str, suffix: str) -> None:

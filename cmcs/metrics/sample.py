@@ -3,12 +3,12 @@
 import math
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from cmcs.metrics.scores import UndefinedError
+from cmcs.metrics.scores import RareLevelError, UndefinedError
 from cmcs.metrics.settings import MetricSettings
 
 # A dimension whose standard deviation is below this counts as unused.
@@ -68,6 +68,15 @@ class Sample:
             np.bincount(self._cells(), minlength=cells)
         )
 
+    def without(self, factor: int) -> "Sample":
+        kept = [k for k in range(len(self.names)) if k != factor]
+        return replace(
+            self,
+            factors=self.factors[:, kept],
+            names=[self.names[k] for k in kept],
+            blocks=None if self.blocks is None else [self.blocks[k] for k in kept],
+        )
+
     def rng(self, purpose: str) -> np.random.Generator:
         """One stream a purpose, so that a score never depends on which others were asked for."""
         return np.random.default_rng([self.settings.seed, zlib.crc32(purpose.encode())])
@@ -89,7 +98,7 @@ class Sample:
     def training_draws(self) -> tuple[np.ndarray, np.ndarray]:
         """Codes and factors of uniform rows, drawn with replacement."""
         rows = self._drawn_rows[0]
-        self._require_variation(self.factors[rows], "train_draws")
+        self._require_variation(self.factors[rows], "MIG, SAP and DCI")
         return self.encode(rows, self.rng("training noise")), self.factors[rows]
 
     def test_draws(self) -> tuple[np.ndarray, np.ndarray]:
@@ -106,7 +115,7 @@ class Sample:
         if len(self.codes) <= self.settings.sample_rows:
             return self.codes, self.factors
         rows = self.rng("subset").choice(len(self.codes), self.settings.sample_rows, replace=False)
-        self._require_variation(self.factors[rows], "sample_rows")
+        self._require_variation(self.factors[rows], "InfoMEC and the enriched metrics")
         return self.codes[rows], self.factors[rows]
 
     def subset_notes(self) -> list[str]:
@@ -150,7 +159,11 @@ class Sample:
     def _cells(self) -> np.ndarray:
         return np.ravel_multi_index(tuple(self.factors.T), self._shape)
 
-    def _require_variation(self, factors: np.ndarray, setting: str) -> None:
-        for name, levels in zip(self.names, factors.T, strict=True):
+    def _require_variation(self, factors: np.ndarray, metrics: str) -> None:
+        for factor, levels in enumerate(factors.T):
             if levels.min() == levels.max():
-                raise UndefinedError(f"the sample holds one level of '{name}'; raise {setting}")
+                raise RareLevelError(
+                    factor,
+                    f"'{self.names[factor]}' has one level in all {len(levels):,} rows drawn for "
+                    f"{metrics}, which leave it out. To score it, keep fewer rows of that level.",
+                )

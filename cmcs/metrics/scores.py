@@ -11,6 +11,14 @@ class UndefinedError(Exception):
     """A score has no value on this input. The message is the reason."""
 
 
+class RareLevelError(Exception):
+    """A sample of rows holds only one level of a factor. The message is the note to give."""
+
+    def __init__(self, factor: int, note: str) -> None:
+        super().__init__(note)
+        self.factor = factor
+
+
 @dataclass
 class Measured:
     """The outcome of metrics that are computed together."""

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -70,6 +72,23 @@ def test_copies_share_importance_evenly(grid):
     importance, predicted = boosting.boost(codes, factors[:, :2], codes)
     np.testing.assert_allclose(importance, [[0.5, 0], [0.5, 0], [0, 0.5], [0, 0.5]], atol=1e-6)
     np.testing.assert_array_equal(predicted, factors[:, :2])
+
+
+def test_with_a_rare_class_scikit_learn_credits_ties_by_rounding():
+    """Mirroring a dimension changes no split, yet moves its scores. Ours stay, among its own."""
+    rng = np.random.default_rng(0)
+    labels = np.r_[np.zeros(12, int), np.ones(360, int)]
+    codes = rng.normal(0, 0.4, (372, 3)) + np.outer(labels, [1, 0, 0])
+    rows = rng.integers(372, size=1_500)
+    codes, labels = codes[rows], labels[rows]
+    mirrored = [codes * signs for signs in itertools.product([1, -1], repeat=3)]
+    ours = [boosting.boost(z, labels[:, None], z)[0][:, 0] for z in mirrored]
+    theirs = [
+        GradientBoostingClassifier(random_state=0).fit(z, labels).feature_importances_
+        for z in mirrored
+    ]
+    assert np.ptp(ours, axis=0).max() < 0.001 < 0.01 < np.ptp(theirs, axis=0).max()
+    assert (np.min(theirs, axis=0) < ours[0]).all() and (ours[0] < np.max(theirs, axis=0)).all()
 
 
 def test_values_within_the_resolution_are_not_split(grid):

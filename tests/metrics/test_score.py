@@ -102,6 +102,21 @@ def test_a_constant_factor_is_left_out_and_named(noisy, quick):
     assert scores.blocks == [[0], [], [1], [2]]
 
 
+def test_a_class_too_rare_to_be_drawn_costs_only_its_own_factor():
+    rows = np.arange(60_000)
+    factors = np.c_[rows % 4, rows < 2, rows // 4 % 5].astype(np.uint8)
+    names = ["mig", "dci", "sap", "infom", "product_max"]
+    scores = score(factors, factors, metrics=names, settings=MetricSettings(sample_rows=500))
+    assert not scores.undefined
+    assert scores["mig"] == pytest.approx(0.9995, abs=0.0005)
+    assert scores["dci"] == pytest.approx(1, abs=1e-6)
+    assert scores["sap"] > 0.2
+    np.testing.assert_allclose(scores.importance, np.diag([1, 0, 1]), atol=1e-6)
+    assert scores.blocks == [[0], [], [2]]
+    assert sum("'factor 1' has one level in all" in note for note in scores.notes) == 2
+    assert "rare" in score(factors, factors[:, 1], metrics="mig").undefined["mig"]
+
+
 def test_constant_codes(noisy, quick):
     scores = score(np.full((48, 4), 0.1), noisy[1], settings=quick)
     for name in ["fvm", "mig", "sap", "sap_continuous", "dci", "dci_completeness", "infoe"]:

@@ -1,7 +1,7 @@
 """scikit-learn's GradientBoostingClassifier at its defaults, compiled for DCI.
 
-One difference is deliberate. Where dimensions tie for a split, scikit-learn credits one of them at
-random. Here they share the credit, which is the average over its seeds.
+One difference is deliberate. Where dimensions tie for a split, scikit-learn credits one of them,
+picked by its rounding errors or else at random. Here they share the credit.
 """
 
 import numpy as np
