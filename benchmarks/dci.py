@@ -1,6 +1,7 @@
 """Time our DCI and scikit-learn's on the same rows, on one core, and compare their scores."""
 
 import argparse
+import os
 import time
 from pathlib import Path
 
@@ -29,6 +30,7 @@ def main() -> None:
     parser.add_argument("--draws", type=int, default=10_000, help="training draws")
     parser.add_argument("--table", type=Path, help="an npz of `codes` and `factors` to use instead")
     options = parser.parse_args()
+    os.environ["OMP_NUM_THREADS"] = "1"
 
     if options.table:
         with np.load(options.table) as table:

@@ -11,6 +11,7 @@ dependencies:
       - filelock==4.7.0
       - h5py==3.16.0
       - jinja2==3.1.6
+      - joblib==1.6.0
       - matplotlib==3.11.2
       - numba==0.68.1
       - numpy==2.4.6
@@ -23,6 +24,7 @@ dependencies:
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - seaborn==0.13.2
+      - threadpoolctl==3.8.0
       - torch==2.13.0
       - tqdm==4.70.2
       - typer==0.29.5

@@ -5,8 +5,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 from cmcs.metrics.information import entropy, neighbour_information, plug_in_information
+from cmcs.metrics.progress import counted
 from cmcs.metrics.sample import ONE_FACTOR, Sample
 from cmcs.metrics.scores import Measured
+from cmcs.metrics.threads import in_threads
 
 
 def infom_and_infoc(sample: Sample) -> Measured:
@@ -23,7 +25,8 @@ def infom_and_infoc(sample: Sample) -> Measured:
         jitter = 1e-10 * sample.rng("infomec").standard_normal((active.sum(), len(codes)))
         columns = list(_standardised(codes[:, active]).T + jitter)
     estimate = plug_in_information if sample.discrete else neighbour_information
-    information = np.array([[estimate(z, y) for y in factors.T] for z in columns])
+    by_dimension = in_threads(lambda z: [estimate(z, y) for y in factors.T], columns)
+    information = np.array(list(counted(by_dimension, len(columns))))
     measured = summarise(information / [entropy(y) for y in factors.T])
     measured.notes += sample.subset_notes()
     return measured
@@ -52,13 +55,14 @@ def infoe(sample: Sample) -> Measured:
         inputs = np.hstack([z[:, None] == np.unique(z) for z in codes.T]).astype(float)
     else:
         inputs = _standardised(codes)
-    removed = []
-    for levels in factors.T:
+
+    def share_removed(levels: np.ndarray) -> float:
         classes, labels = np.unique(levels, return_inverse=True)
         classifier = LogisticRegression(C=np.inf, class_weight="balanced", max_iter=100, tol=1e-4)
         probabilities = classifier.fit(inputs, labels).predict_proba(inputs)
-        loss = log_loss(labels, probabilities)
-        removed.append(1 - loss / np.log(len(classes)))
+        return 1 - log_loss(labels, probabilities) / np.log(len(classes))
+
+    removed = list(counted(in_threads(share_removed, factors.T), factors.shape[1]))
     return Measured({"infoe": max(0.0, float(np.mean(removed)))}, notes=sample.subset_notes())
 
 

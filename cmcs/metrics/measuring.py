@@ -4,11 +4,12 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
 from importlib import import_module
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
+from cmcs.metrics import progress
 from cmcs.metrics.catalogue import CEILING, CIRCULAR, METRICS
 from cmcs.metrics.circle import only_shifted, recut
 from cmcs.metrics.sample import Sample
@@ -25,26 +26,40 @@ def measure(sample: Sample, asked: set[str] | None, angles: bool) -> Measured:
         samples[CIRCULAR] = replace(sample, codes=recut(sample.codes), circular=True)
         same_order = only_shifted(sample.codes, samples[CIRCULAR].codes)
 
-    @cache
-    def outcome(function: str, suffix: str) -> Measured | UndefinedError:
-        return _run(function, samples[suffix])
-
-    found = Measured()
+    found, tasks = Measured(), {}
     for name in wanted:
-        info, plain = METRICS[name], name.removesuffix(CIRCULAR).removesuffix(CEILING)
-        suffix = name.removeprefix(plain)
-        if suffix in samples:
-            as_plain = suffix == CIRCULAR and info.ignores_shifts and same_order
-            _gather(found, outcome(info.function, "" if as_plain else suffix), plain, suffix)
-        else:
+        info, suffix = METRICS[name], name.removeprefix(_plain(name))
+        if suffix not in samples:
             found.undefined[name] = "the codes were not declared to be angles"
+        elif suffix == CIRCULAR and info.ignores_shifts and same_order:
+            tasks[name] = info.function, ""
+        else:
+            tasks[name] = info.function, suffix
+
+    # Libraries must be loaded before their threads and warnings can be held back.
+    functions = {path: _imported(path) for path, _ in tasks.values()}
+    outcomes: dict[tuple[str, str], Measured | UndefinedError] = {}
+    # A threaded matrix product rounds differently for each number of threads.
+    with threadpool_limits(1), warnings.catch_warnings():
+        # Its advice is not for our users: the references fix each classifier, and when it stops.
+        warnings.filterwarnings("ignore", category=UserWarning, module="sklearn")
+        for name, (path, suffix) in tasks.items():
+            if (path, suffix) not in outcomes:
+                place = f"{len(outcomes) + 1} of {len(set(tasks.values()))}"
+                progress.begin(f"Scoring {name} ({place})")
+                outcomes[path, suffix] = _run(functions[path], samples[suffix])
+            _gather(found, outcomes[path, suffix], name)
     return found
+
+
+def _plain(name: str) -> str:
+    return name.removesuffix(CIRCULAR).removesuffix(CEILING)
 
 
 def _with_twins(asked: set[str] | None, angles: bool, is_grid: bool) -> list[str]:
     """In display order. Angles add each score's circular twin, and rows off a grid its ceiling."""
     if asked is None:
-        asked = {name for name in METRICS if not name.endswith((CIRCULAR, CEILING))}
+        asked = {name for name in METRICS if name == _plain(name)}
     wanted = set(asked)
     if angles:
         wanted |= {name + CIRCULAR for name in asked}
@@ -53,38 +68,37 @@ def _with_twins(asked: set[str] | None, angles: bool, is_grid: bool) -> list[str
     return [name for name in METRICS if name in wanted]
 
 
-def _run(path: str, sample: Sample) -> Measured | UndefinedError:
+def _imported(path: str) -> Callable[[Sample], Measured]:
+    module, function = path.rsplit(".", 1)
+    return getattr(import_module(f"cmcs.metrics.{module}"), function)
+
+
+def _run(function: Callable[[Sample], Measured], sample: Sample) -> Measured | UndefinedError:
     if not sample.names:
         return UndefinedError("every factor is constant")
-    module, name = path.rsplit(".", 1)
-    function = getattr(import_module(f"cmcs.metrics.{module}"), name)
-    with warnings.catch_warnings():
-        # Its advice is not for our users: the references fix each classifier, and when it stops.
-        warnings.filterwarnings("ignore", category=UserWarning, module="sklearn")
-        try:
-            return _on_drawn_factors(function, sample)
-        except UndefinedError as reason:
-            return reason
-
-
-def _on_drawn_factors(function: Callable[[Sample], Measured], sample: Sample) -> Measured:
-    """A factor whose other levels are too rare to be drawn is left out, as a constant one is."""
     try:
         return function(sample)
+    except UndefinedError as reason:
+        return reason
     except RareLevelError as rare:
         if len(sample.names) == 1:
-            raise UndefinedError("no factor varies in the rows drawn, as levels are rare") from None
-        measured = _on_drawn_factors(function, sample.without(rare.factor))
-        measured.notes.append(str(rare))
-        if measured.importance is not None:
-            measured.importance = np.insert(measured.importance, rare.factor, 0, axis=1)
-        if measured.blocks is not None:
-            measured.blocks = [*measured.blocks[: rare.factor], [], *measured.blocks[rare.factor :]]
-        return measured
+            return UndefinedError("the factors' other levels are too rare to be drawn")
+        return _with_gap(_run(function, sample.without(rare.factor)), rare)
 
 
-def _gather(found: Measured, part: Measured | UndefinedError, plain: str, suffix: str) -> None:
-    name = plain + suffix
+def _with_gap(part: Measured | UndefinedError, rare: RareLevelError) -> Measured | UndefinedError:
+    """A factor that was left out keeps its place, as a constant one does."""
+    if isinstance(part, Measured):
+        part.notes.append(str(rare))
+        if part.importance is not None:
+            part.importance = np.insert(part.importance, rare.factor, 0, axis=1)
+        if part.blocks is not None:
+            part.blocks = [*part.blocks[: rare.factor], [], *part.blocks[rare.factor :]]
+    return part
+
+
+def _gather(found: Measured, part: Measured | UndefinedError, name: str) -> None:
+    plain = _plain(name)
     if isinstance(part, UndefinedError):
         found.undefined[name] = str(part)
         return
@@ -94,8 +108,8 @@ def _gather(found: Measured, part: Measured | UndefinedError, plain: str, suffix
         found.values[name] = float(part.values[plain])
     else:
         found.undefined[name] = "its arithmetic overflowed; rescale the codes"
-    if suffix != CEILING:
-        label = "On the circle: " if suffix else ""
+    if not name.endswith(CEILING):
+        label = "On the circle: " if name.endswith(CIRCULAR) else ""
         found.notes += [label + note for note in part.notes if note not in found.notes]
         found.importance = part.importance if found.importance is None else found.importance
         found.blocks = found.blocks or part.blocks

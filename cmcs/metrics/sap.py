@@ -4,8 +4,10 @@ import numpy as np
 from sklearn.svm import LinearSVC
 
 from cmcs.metrics.mig import mean_gap
+from cmcs.metrics.progress import counted
 from cmcs.metrics.sample import Sample
 from cmcs.metrics.scores import Measured
+from cmcs.metrics.threads import in_threads
 
 
 def sap(sample: Sample) -> Measured:
@@ -13,12 +15,16 @@ def sap(sample: Sample) -> Measured:
     sample.require_two_dimensions()
     codes, factors = sample.training_draws()
     test_codes, test_factors = sample.test_draws()
-    accuracy = np.empty((codes.shape[1], factors.shape[1]))
-    for j, k in np.ndindex(accuracy.shape):
+
+    def accuracy(pair: tuple[int, ...]) -> float:
+        j, k = pair
         svm = LinearSVC(C=0.01, class_weight="balanced", dual=False, random_state=0)
         svm.fit(codes[:, [j]], factors[:, k])
-        accuracy[j, k] = np.mean(svm.predict(test_codes[:, [j]]) == test_factors[:, k])
-    return Measured({"sap": mean_gap(accuracy)})
+        return np.mean(svm.predict(test_codes[:, [j]]) == test_factors[:, k])
+
+    pairs = list(np.ndindex(codes.shape[1], factors.shape[1]))
+    accuracies = list(counted(in_threads(accuracy, pairs), len(pairs)))
+    return Measured({"sap": mean_gap(np.reshape(accuracies, (codes.shape[1], -1)))})
 
 
 def sap_continuous(sample: Sample) -> Measured:

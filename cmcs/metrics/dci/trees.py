@@ -18,7 +18,9 @@ from numba import njit
 
 from cmcs.metrics.dci.sorted_codes import RESOLUTION, SortedCodes
 
-compiled = njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "nnan"})
+compiled = njit(
+    cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "nnan"}
+)
 
 DEPTH = 3
 LEAVES = 2**DEPTH

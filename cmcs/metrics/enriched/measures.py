@@ -15,8 +15,10 @@ from cmcs.metrics.enriched.fits import (
 )
 from cmcs.metrics.enriched.pairs import Points, excess, median_pairs, weighted_median
 from cmcs.metrics.enriched.spreads import embedded, spread
+from cmcs.metrics.progress import counted
 from cmcs.metrics.sample import ACTIVE_SD, Fibres, Sample
 from cmcs.metrics.scores import Measured, UndefinedError
+from cmcs.metrics.threads import in_threads
 
 # The minimax fit solves a dense system in this many unknowns, hundreds of times.
 MOST_WEIGHTS = 600
@@ -27,7 +29,7 @@ def product(sample: Sample) -> Measured:
     aligned = align(sample)
     radii, mean, median, squared = [0.0], 0.0, 0.0, 0.0
     for block, fibres in _blocks_and_fibres(aligned):
-        spreads = [spread(block.rows(rows)) for rows in fibres]
+        spreads = list(in_threads(spread, map(block.rows, fibres)))
         deviations = np.concatenate([each.deviations for each in spreads])
         radii.append(max(each.radius for each in spreads))
         mean += deviations.mean()
@@ -46,7 +48,7 @@ def constancy(sample: Sample) -> Measured:
     aligned, rng = align(sample), sample.rng("constancy")
     diameters, mean, median = [0.0], 0.0, 0.0
     for block, fibres in _blocks_and_fibres(aligned):
-        largest, means = np.array([excess(block.rows(rows)) for rows in fibres]).T
+        largest, means = np.array(list(in_threads(excess, map(block.rows, fibres)))).T
         first, second, weights = median_pairs(fibres, rng)
         diameters.append(largest.max())
         mean += np.average(means, weights=[len(rows) for rows in fibres]) / 2
@@ -65,7 +67,8 @@ def left_inverse(sample: Sample) -> Measured:
     if len(basis) <= basis.shape[1]:
         raise UndefinedError("there are so few rows that an affine map fits any factors")
 
-    errors = np.abs([least_mean_distance(basis, target[:, None]) for target in targets.T])
+    fits = in_threads(lambda target: least_mean_distance(basis, target[:, None]), targets.T)
+    errors = np.abs(list(counted(fits, targets.shape[1])))
     raw = {
         "mean": errors.mean(),
         "median": np.median(errors),
@@ -84,7 +87,7 @@ def left_inverse(sample: Sample) -> Measured:
 def contraction(sample: Sample) -> Measured:
     """Informativeness: how much closer two rows' codes are than their factors."""
     aligned = align(sample)
-    largest, mean = excess(aligned.factors, aligned.codes)
+    largest, mean = excess(aligned.factors, aligned.codes, in_threads)
     first, second, _ = median_pairs([np.arange(len(aligned.ranks))], sample.rng("contraction"))
     lost = aligned.factors.distances(first, second) - aligned.codes.distances(first, second)
     raw = {"max": largest, "mean": mean, "median": np.median(np.maximum(lost, 0))}

@@ -1,6 +1,6 @@
 """Distances over pairs of rows, without ever holding all the pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from cmcs.metrics.enriched.fits import lengths
 # The period of a coordinate that lies on a line. The compiled code does not allow infinity.
 NO_PERIOD = 1e300
 MEDIAN_PAIRS = 500_000
+_ROWS_A_CALL = 256
 
 
 class Points(NamedTuple):
@@ -34,11 +35,19 @@ class Points(NamedTuple):
         return result
 
 
-def excess(wide: Points, narrow: Points | None = None) -> tuple[float, float]:
-    """The max and the mean of max(0, wide distance − narrow distance), over all ordered pairs."""
+def excess(
+    wide: Points, narrow: Points | None = None, mapped: Callable = map
+) -> tuple[float, float]:
+    """The max and the mean of max(0, wide distance − narrow distance), over all ordered pairs.
+
+    `mapped` is the `map` that works through the rows.
+    """
     if narrow is None:
         narrow = wide.columns([])
-    return _excess(wide.values.T.copy(), wide.periods, narrow.values.T.copy(), narrow.periods)
+    arrays = wide.values.T.copy(), wide.periods, narrow.values.T.copy(), narrow.periods
+    starts = range(0, len(wide.values), _ROWS_A_CALL)
+    largest, totals = np.array(list(mapped(lambda start: _excess(*arrays, start), starts))).T
+    return largest.max(), 2 * totals.sum() / len(wide.values) ** 2
 
 
 def median_pairs(
@@ -66,20 +75,25 @@ def weighted_median(values: np.ndarray, weights: np.ndarray) -> float:
     return float(values[order[below.searchsorted([0.5 - 1e-9, 0.5 + 1e-9])]].mean())
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, nogil=True)
 def _excess(
-    wide: np.ndarray, wide_periods: np.ndarray, narrow: np.ndarray, narrow_periods: np.ndarray
+    wide: np.ndarray,
+    wide_periods: np.ndarray,
+    narrow: np.ndarray,
+    narrow_periods: np.ndarray,
+    start: int,
 ) -> tuple[float, float]:
-    rows = wide.shape[1]
+    """The max and the sum, over the pairs of some rows from `start` on with every earlier row."""
+    rows = min(wide.shape[1], start + _ROWS_A_CALL)
     outer, inner, largest, total = np.empty(rows), np.empty(rows), np.zeros(rows), np.zeros(rows)
-    for row in range(1, rows):
+    for row in range(start, rows):
         _squared_distances(wide, wide_periods, row, outer)
         _squared_distances(narrow, narrow_periods, row, inner)
         for other in range(row):
             lost = max(0.0, np.sqrt(outer[other]) - np.sqrt(inner[other]))
             largest[other] = max(largest[other], lost)
             total[other] += lost
-    return largest.max(), 2 * total.sum() / rows**2
+    return largest.max(), total.sum()
 
 
 @njit(cache=True, fastmath=True)
