@@ -43,6 +43,7 @@ def score(
     from cmcs import metrics as library
     from cmcs.inputs.frames import row_order_notes
     from cmcs.inputs.score_files import read_codes, read_factors
+    from cmcs.metrics import progress
     from cmcs.metrics.catalogue import known
     from cmcs.settings import validate
 
@@ -57,18 +58,19 @@ def score(
 
     code_table, factor_table = read_codes(codes), read_factors(factors)
     order_notes = row_order_notes(code_table.row_names, factor_table.row_names)
-    scores = library.score(
-        code_table.values,
-        factor_table.values,
-        metrics=names,
-        factor_names=factor_table.names,
-        angles=angles,
-        code_sd=code_table.code_sd,
-        settings=settings,
-        discrete=discrete,
-        bins=bins,
-        cyclic=cyclic or (),
-    )
+    with progress.shown():
+        scores = library.score(
+            code_table.values,
+            factor_table.values,
+            metrics=names,
+            factor_names=factor_table.names,
+            angles=angles,
+            code_sd=code_table.code_sd,
+            settings=settings,
+            discrete=discrete,
+            bins=bins,
+            cyclic=cyclic or (),
+        )
     typer.echo(json.dumps(dict(scores), indent=1) if as_json else _table(scores))
     reasons = [f"{name} is undefined: {why}." for name, why in scores.undefined.items()]
     for line in [*reasons, *code_table.notes, *factor_table.notes, *order_notes, *scores.notes]:
