@@ -39,8 +39,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
     except RecursionError:
         raise CmcsError(f"{path}: {_TOO_DEEP}.") from None
     except (yaml.YAMLError, ValueError) as error:
-        cause = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
-        raise CmcsError(f"{path} is not valid YAML: {cause}") from None
+        raise CmcsError(f"{path} is not valid YAML: {_syntax_problem(error, raw)}") from None
     if not isinstance(content, dict):
         raise CmcsError(f"{path} must hold keys and values, such as `study: mine`.")
     return content
@@ -48,6 +47,16 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 def not_utf8(path: str | Path) -> CmcsError:
     return CmcsError(f"{path} is not UTF-8 text. Save it as UTF-8.")
+
+
+def _syntax_problem(error: Exception, raw: bytes) -> str:
+    problem = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
+    if "nesting depth" in problem:  # the parser looks ahead, and meets its own limit first
+        return f"{_TOO_DEEP}."
+    for number, line in enumerate(raw.splitlines(), 1):
+        if b"\t" in line or "\N{NO-BREAK SPACE}".encode() in line:
+            return f"{problem}. Line {number} has a tab or a no-break space; use plain spaces."
+    return f"{problem}."
 
 
 def _json_mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

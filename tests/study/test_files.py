@@ -33,11 +33,13 @@ REFUSED = {
     "aliased text": (f"a: &a {'x' * 100_000}\nb: [{'*a, ' * 1000}]", "at most 100,000 values"),
     "cycle": ("tables: &t\n  table2: *t", r"line 2: \*t stands for something that holds it"),
     "deep": ("a: " + "[" * 21 + "]" * 21, "nested at most 20 deep"),
-    "very deep": ("a: " + "[" * 2000 + "]" * 2000, "nest"),
+    "very deep": ("a: " + "[" * 2000 + "]" * 2000, "nested at most 20 deep"),
     "deep by aliases": (doubling("[x]", "a{0}: &a{0} [*a{1}]"), "nested at most 20 deep"),
     "deep JSON": ('{"a": ' * 100_000, "nested at most 20 deep"),
     "long": ("# " + "x" * 1_000_000, "at most 1,000,000 bytes"),
     "two documents": ("study: a\n---\nstudy: b", "not valid YAML"),
+    "tab": ("compute:\n\tthreads: 2", "Line 2 has a tab"),
+    "pasted": ("study:\xa0mine\nseeds: [1]", "Line 1 has a tab or a no-break space"),
     "empty": ("", "must hold keys and values"),
 }
 
