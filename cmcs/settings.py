@@ -3,7 +3,7 @@
 import json
 import reprlib
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
@@ -76,7 +76,8 @@ def _valid_keys(model: type[BaseModel], keys: Sequence[int | str]) -> list[str]:
     if not keys:
         return list(fields)
     annotation = fields[str(keys[0])].annotation if keys[0] in fields else None
-    for inner, depth in _models_in(annotation):
+    if found := next(_models_in(annotation), None):
+        inner, depth = found
         return _valid_keys(inner, keys[1 + depth :])
     return list(fields)
 
@@ -85,6 +86,7 @@ def _models_in(annotation: Any, depth: int = 0) -> Iterator[tuple[type[BaseModel
     """The models inside a type, each with the number of containers around it."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         yield annotation, depth
-    is_container = getattr(annotation, "__origin__", None) in (dict, list, tuple)
+    if get_origin(annotation) in (dict, list, tuple):
+        depth += 1
     for argument in get_args(annotation):
-        yield from _models_in(argument, depth + is_container)
+        yield from _models_in(argument, depth)

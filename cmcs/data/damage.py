@@ -8,9 +8,6 @@ import numpy as np
 
 from cmcs.files import DamagedFileError
 
-# Photographed sets may hold a lost frame or two. More blank images than this are a bad file.
-BLANK_SHARE = 0.001
-
 
 def checksums(images: np.ndarray) -> np.ndarray:
     """The CRC-32 of each image (rows, H, W, C)."""

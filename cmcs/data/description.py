@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -63,7 +64,9 @@ def _describe_catalogue(
     def size(split: str) -> SplitInfo:
         asked = conditions[split]
         present = {f: sorted(set(levels[f]).intersection(asked[f])) for f in asked}
-        held_out = math.prod(len(present.get(f, levels[f])) for f in levels) if asked else 0
+        held_out = 0
+        if asked:
+            held_out = math.prod(map(len, (levels | present).values()))
         return _split_info(split, present, held_out, rows, 0, settings, where)
 
     content = _content(source, settings)
@@ -74,13 +77,17 @@ def _describe_catalogue(
         caveats.append(f"{rows:,} of {math.prod(source.sizes):,} images")
     if settings.size != SIDE:
         caveats.append(f"shrunk to {settings.size}×{settings.size}")
-    whole = rows == math.prod(source.sizes) and settings.size == SIDE
+    kind: Literal["rendered", "official", "subset"] = "subset"
+    if source.file is None:
+        kind = "rendered"
+    elif rows == math.prod(source.sizes) and settings.size == SIDE:
+        kind = "official"
     return DatasetInfo(
         name=name,
         settings=settings,
         source=source_name,
         identity=digest([source_name, content, levels, settings.size]),
-        kind="rendered" if source.file is None else "official" if whole else "subset",
+        kind=kind,
         stands_for=source.stands_for,
         caveat=", ".join(caveats),
         rows=rows,
@@ -147,7 +154,11 @@ def _content(source: Source, settings: DataSettings) -> str | int | None:
     """
     if source.file is None:
         return source.renderer.REVISION
-    return source.pixels_sha256 or (source.file.sha256 and (settings.sha256 or source.file.sha256))
+    if source.pixels_sha256:
+        return source.pixels_sha256
+    if source.file.sha256 is None:
+        return None
+    return settings.sha256 or source.file.sha256
 
 
 def _sub_grid(
@@ -238,7 +249,8 @@ def _refuse_idle_keys(settings: DataSettings, source: str | None, where: str) ->
         idle, kind = ["urls", "levels"], "your own data (to use a catalogue set, name its `source`)"
     else:
         idle = ["labels", "factors", "unlabelled"]
-        idle += ["path", "urls", "sha256"] if CATALOGUE[source].file is None else []
+        if CATALOGUE[source].file is None:
+            idle += ["path", "urls", "sha256"]
         kind = f"the catalogue's {source} (for your own data, choose another name and no `source`)"
     for key in idle:
         if getattr(settings, key):

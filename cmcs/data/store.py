@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cmcs.data.damage import BLANK_SHARE, CheckedPixels, checksums, count_blank, damaged_store
+from cmcs.data.damage import CheckedPixels, checksums, count_blank, damaged_store
 from cmcs.data.disk import sole_writer
 from cmcs.data.factors import stored_labels
 from cmcs.data.info import MANIFEST, DatasetInfo
@@ -101,7 +101,7 @@ def _add_checksums(dataset: Dataset, may_be_blank: bool) -> None:
     for block in dataset.blocks(np.arange(len(dataset))):
         sums.append(checksums(block))
         blank += count_blank(block)
-    if not may_be_blank and blank > BLANK_SHARE * len(dataset):
+    if blank and not may_be_blank:
         raise damaged_store(dataset.folder, f"{blank:,} images of {IMAGES} are blank")
     _write_checksums(dataset.folder, sums)
 

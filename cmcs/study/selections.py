@@ -72,7 +72,8 @@ class Selections:
         }
         for _, selection in reversed(self._lineage(name)):
             for key in values:
-                values[key] = getattr(selection, key) or values[key]
+                if getattr(selection, key) is not None:
+                    values[key] = getattr(selection, key)
             if selection.seeds and not selection.max_seeds:
                 values["max_seeds"] = None
         if values["methods"] is None:

@@ -9,12 +9,15 @@ import numpy as np
 
 from cmcs.data.arrays import Hdf5File, NpzFile, open_arrays
 from cmcs.data.catalogue import SIDE, Source
-from cmcs.data.damage import BLANK_SHARE, count_blank
+from cmcs.data.damage import count_blank
 from cmcs.data.factors import grid
 from cmcs.errors import CmcsError, warn
 from cmcs.files import file_sha256
 
 Levels = Sequence[Sequence[int]]
+
+# Photographed sets may hold a lost frame or two. More blank pictures than this are a bad file.
+BLANK_SHARE = 0.001
 
 
 def verify(path: Path, source: Source, pinned: str | None) -> str:
