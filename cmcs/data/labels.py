@@ -76,7 +76,7 @@ def _column(name: str, values: np.ndarray, settings: FactorSettings, where: str)
 
 def _read_text(values: np.ndarray, order: Sequence[Label], where: str) -> np.ndarray:
     """Text as numbers, with NaN for no label; failing that as words, with "" for none."""
-    from cmcs.inputs.tables import BLANKS, as_numbers
+    from cmcs.inputs.csv_files import BLANKS, as_numbers
 
     if values.dtype.kind == "S":
         values = np.char.decode(values, "utf-8", "replace")
@@ -121,7 +121,7 @@ def _levels(name: str, values: np.ndarray, has_order: bool, where: str) -> Colum
         )
     if values.dtype.kind != "U":
         return _numeric_levels(name, distinct, ranks)
-    from cmcs.inputs.tables import reading_order
+    from cmcs.inputs.csv_files import reading_order
 
     words = sorted(map(str, distinct), key=reading_order)
     forms = [folded(word) for word in words]

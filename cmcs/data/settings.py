@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
 
-from cmcs.inputs.arrays import MOST_DIMENSIONS
+from cmcs.inputs.codes import MOST_DIMENSIONS
 from cmcs.settings import Settings
 
 MAX_LEVELS = 1000

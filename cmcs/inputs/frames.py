@@ -15,7 +15,7 @@ def unpack(table: Any) -> tuple[Any, list[str] | None]:
         return table, None
     import pandas as pd
 
-    from cmcs.inputs.tables import INDEX_HEADING
+    from cmcs.inputs.csv_files import INDEX_HEADING
 
     frame = pd.DataFrame(table).copy()
     while frame.shape[1] > 1 and INDEX_HEADING.fullmatch(str(frame.columns[0])):

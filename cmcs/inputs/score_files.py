@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from cmcs.errors import CmcsError
-from cmcs.inputs.tables import as_numbers, read_table
+from cmcs.inputs.csv_files import as_numbers, read_table
 
 # In fewer rows, a column of distinct labels could as well be a factor.
 _FEWEST_NUMBERED_ROWS = 10

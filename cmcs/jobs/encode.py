@@ -7,7 +7,7 @@ import numpy as np
 from cmcs.evaluation.evaluate import Evaluation, evaluate
 from cmcs.evaluation.trained import load_model
 from cmcs.files import write_arrays
-from cmcs.inputs.arrays import LARGEST_CODE
+from cmcs.inputs.codes import LARGEST_CODE
 from cmcs.jobs.job import locked
 from cmcs.jobs.train import claim_device, open_data
 from cmcs.study.paths import RunFolder

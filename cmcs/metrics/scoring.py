@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cmcs.errors import CmcsError, unknown
-from cmcs.inputs.arrays import as_blocks, as_codes, as_factors, require_categories
+from cmcs.inputs.codes import as_blocks, as_codes, as_factors, require_categories
 from cmcs.inputs.frames import row_order_notes, unpack
 from cmcs.metrics.catalogue import METRICS, known
 from cmcs.metrics.circle import TURN

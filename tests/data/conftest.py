@@ -96,7 +96,7 @@ MINIATURES = {
 @pytest.fixture
 def miniature(tmp_path, monkeypatch):
     """Shrinks a catalogue set's grid, and writes a file for it in the official layout."""
-    monkeypatch.setattr("cmcs.data.arrays.BLOCK_BYTES", 70_000)
+    monkeypatch.setattr("cmcs.inputs.archives.BLOCK_BYTES", 70_000)
 
     def miniature(name, arrange=lambda labels: labels):
         (write, sizes), source = MINIATURES[name], CATALOGUE[name]

@@ -39,7 +39,7 @@ def test_every_way_to_save_pixels(plan, build, own_npz, saved, expected, loss):
 
 
 def test_the_scale_is_decided_from_all_the_images(plan, build, own_npz, monkeypatch):
-    monkeypatch.setattr("cmcs.data.arrays.BLOCK_BYTES", 1)
+    monkeypatch.setattr("cmcs.inputs.archives.BLOCK_BYTES", 1)
     images = np.concatenate([BINARY[:3] // 255, GREY[3:]])
     assert np.array_equal(
         build(plan("mine", path=own_npz(images, row=ROWS), size=16)).pixels, images

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from cmcs import CmcsError
-from cmcs.inputs.tables import as_numbers, read_table
+from cmcs.inputs.csv_files import as_numbers, read_table
 
 CLEAN = {"shape": ["cube", "ball", "cube"], "x": ["1", "2", ""], "y": ["3", "4", "5"]}
 

@@ -4,13 +4,13 @@ import sys
 import time
 from pathlib import Path
 
-from cmcs.data.arrays import open_arrays
 from cmcs.data.catalogue import CATALOGUE, Source
 from cmcs.data.disk import require_space, sole_writer
 from cmcs.data.info import DatasetInfo
 from cmcs.data.official.files import verify
 from cmcs.errors import CmcsError
 from cmcs.files import atomic
+from cmcs.inputs.archives import open_arrays
 
 RETRY_PAUSES = (2.0, 10.0)  # seconds before each further attempt at one address
 TIMEOUT = 60  # seconds of silence from the server

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from cmcs.data.arrays import Hdf5File, NpzFile, open_arrays
 from cmcs.data.catalogue import SIDE, Source
 from cmcs.data.damage import count_blank
 from cmcs.data.factors import grid
 from cmcs.errors import CmcsError, warn
 from cmcs.files import file_sha256
+from cmcs.inputs.archives import Hdf5File, NpzFile, open_arrays
 
 Levels = Sequence[Sequence[int]]
 

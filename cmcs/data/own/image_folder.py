@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 from cmcs.data.factors import folded
 from cmcs.data.pixels import TOO_DARK, channels_last
 from cmcs.errors import CmcsError
-from cmcs.inputs.tables import read_table
+from cmcs.inputs.csv_files import read_table
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 TABLE_SUFFIXES = (".csv", ".tsv")

@@ -9,13 +9,13 @@ from typing import Protocol
 
 import numpy as np
 
-from cmcs.data.arrays import open_arrays
 from cmcs.data.factors import Factor
 from cmcs.data.labels import read_labels
 from cmcs.data.pixels import Survey, channels_last, resize, survey, to_bytes
 from cmcs.data.settings import DataSettings
 from cmcs.errors import CmcsError
 from cmcs.files import digest, file_sha256, read_json, write_json
+from cmcs.inputs.archives import open_arrays
 
 SURVEY_FORMAT = 1
 

@@ -123,7 +123,7 @@ def _distinct_numbers(column: np.ndarray, stored: np.dtype) -> tuple[np.ndarray,
 
 
 def _distinct_words(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    from cmcs.inputs.tables import reading_order
+    from cmcs.inputs.csv_files import reading_order
 
     levels, ranks = np.unique(column, return_inverse=True)
     order = sorted(range(len(levels)), key=lambda level: reading_order(levels[level]))
@@ -136,7 +136,7 @@ def _ranks(column: np.ndarray, name: str, bins: int | None) -> tuple[np.ndarray,
         column = column.astype(np.float64)
         missing = ~np.isfinite(column)
     except (TypeError, ValueError):
-        from cmcs.inputs.tables import BLANKS
+        from cmcs.inputs.csv_files import BLANKS
 
         missing = np.array([cell is None for cell in column])
         column = np.char.strip(column.astype(str))
