@@ -63,7 +63,7 @@ def _versions(plan: Plan, name: str) -> tuple[Document, Document | None]:
 
 def _picture(plan: Plan, name: str) -> Picture:
     path = plan.folder / "figures" / f"{name}.png"
-    animated = plan.figures[name].kind == "traversal"
+    animated = plan.figures[name].animated
     return Picture(words_of(plan, name, picks_of(plan, name)), _embedded(path), animated)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt
 
@@ -65,13 +65,36 @@ class Table(Selection):
     claims_of: Annotated[list[PaperTable], BeforeValidator(_listed)] = []
 
 
+class Kind(NamedTuple):
+    """What a kind of figure needs beside the scores, and whether it is also written as a GIF."""
+
+    pictures: bool = False
+    held_out_rows: bool = False
+    animated: bool = False
+
+
+# Each is drawn by the module of its name in cmcs/report/figures.
+FIGURE_KINDS = {
+    "curves": Kind(held_out_rows=True),
+    "worst": Kind(pictures=True, held_out_rows=True),
+    "recombination": Kind(pictures=True, held_out_rows=True),
+    "tradeoff": Kind(),
+    "traversal": Kind(pictures=True, animated=True),
+    "circles": Kind(pictures=True),
+}
+
+
 class Figure(Selection):
-    kind: Literal["curves", "worst", "recombination", "tradeoff", "traversal", "circles"]
+    kind: Literal[*FIGURE_KINDS]  # type: ignore[valid-type]
 
     @property
     def needs_pictures(self) -> bool:
-        return self.kind not in ("curves", "tradeoff")
+        return FIGURE_KINDS[self.kind].pictures
 
     @property
     def needs_held_out_rows(self) -> bool:
-        return self.kind in ("curves", "worst", "recombination")
+        return FIGURE_KINDS[self.kind].held_out_rows
+
+    @property
+    def animated(self) -> bool:
+        return FIGURE_KINDS[self.kind].animated

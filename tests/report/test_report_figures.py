@@ -1,30 +1,29 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 from matplotlib import style
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_rgb
+from matplotlib.markers import MarkerStyle
+from matplotlib.offsetbox import AnchoredOffsetbox
+from matplotlib.text import Text
 from PIL import Image
 
 from cmcs.errors import CmcsError
-from cmcs.report.figures import circles, curves, recombination, tradeoff, traversal, worst
+from cmcs.methods import BUILT_IN
 from cmcs.report.figures.best_setting import picks_of
-from cmcs.report.figures.captions import words_of
-from cmcs.report.figures.style import RC, look
-from cmcs.report.figures.write import write_figure
+from cmcs.report.figures.captions import module_of, words_of
+from cmcs.report.figures.style import RC, looks
+from cmcs.report.figures.write import add_words, write_figure
 from cmcs.study.paths import RunFolder
+from cmcs.study.targets import FIGURE_KINDS
 
-KINDS = {
-    "figure4": curves,
-    "figure5": worst,
-    "figure6": recombination,
-    "figure7": tradeoff,
-    "figure8": traversal,
-    "circles": circles,
-}
+KINDS = ["figure4", "figure5", "figure6", "figure7", "figure8", "circles"]
 STUDY = {
-    "targets": list(KINDS),
+    "targets": KINDS,
     "seeds": [1, 2],
     "methods": ["cmcs_gt"],
-    "figures": {"figure8": {"datasets": ["dsprites"]}},
+    "figures": {"figure4": {"splits": ["r2r"]}, "figure8": {"datasets": ["dsprites"]}},
     "recipes": {"disentanglement": {"steps": 400}, "generalisation": {"steps": 400}},
 }
 
@@ -44,13 +43,18 @@ def outcome(run):
 def drawn(plan, name):
     picks = picks_of(plan, name)
     with style.context(RC, after_reset=True):
-        figure = KINDS[name].draw(plan, picks, words_of(plan, name, picks)).figure
-        FigureCanvasAgg(figure).draw()
+        figure = module_of(plan.figures[name].kind).draw(plan, picks)
+        add_words(figure, words_of(plan, name, picks))
     return figure
 
 
 def words_in(figure):
-    return " ".join(" ".join(text.get_text() for text in figure.texts).split())
+    return " ".join(" ".join(text.get_text() for text in figure.findobj(Text)).split())
+
+
+def titled(plan, title):
+    methods = {key: info.model_copy(update={"title": title}) for key, info in plan.methods.items()}
+    return plan.model_copy(update={"methods": methods})
 
 
 @pytest.fixture
@@ -61,14 +65,26 @@ def plan(study, add_pictures):
 
 
 @pytest.mark.parametrize("name", KINDS)
-def test_every_kind_states_its_experiment_and_keeps_its_words_on_the_page(plan, name):
-    awkward = plan.methods["cmcs_gt"].model_copy(update={"title": r"_$\nonsense{$"})
-    figure = drawn(plan.model_copy(update={"methods": {"cmcs_gt": awkward}}), name)
+def test_every_kind_states_its_experiment_and_keeps_its_parts_apart(plan, name):
+    assert {figure.kind for figure in plan.figures.values()} == set(FIGURE_KINDS)
+    figure = drawn(titled(plan, r"_$\nonsense{$"), name)
+    assert r"_$\nonsense{$" in words_in(figure)
     assert "Not the paper's experiment: short runs." in words_in(figure)
     assert "Study: trial." in words_in(figure)
     assert "400 steps, seeds 1, 2." in words_in(figure)
-    for text in figure.texts:
-        assert all(figure.bbox.contains(*corner) for corner in text.get_window_extent().corners())
+    legends = [legend for part in [figure, *figure.subfigs] for legend in part.legends]
+    parts = [*figure.findobj(AnchoredOffsetbox), *legends, *figure.axes]
+    boxes = [part.get_tightbbox().padded(-1) for part in parts]
+    assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
+    assert figure.get_tightbbox().width < 1.05 * figure.get_figwidth()
+
+
+@pytest.mark.filterwarnings("ignore:Glyph")
+def test_a_title_that_the_font_lacks_still_gives_a_figure(plan):
+    own = plan.methods["cmcs_gt"].model_copy(update={"title": "日本 VAE", "caveat": "uses x"})
+    write_figure(plan.model_copy(update={"methods": {"cmcs_gt": own}}), "figure8")
+    with Image.open(plan.folder / "figures" / "figure8.png") as picture:
+        assert np.ptp(picture.convert("L")) > 200
 
 
 @pytest.mark.parametrize("name", KINDS)
@@ -98,9 +114,9 @@ def test_curves_are_the_mean_over_seeds(plan):
 
 
 def test_the_tradeoff_has_each_seed_and_their_mean(plan):
-    seeds, mean = drawn(plan, "figure7").axes[2].lines
-    assert seeds.get_xydata().tolist() == [[101, 50], [102, 50]]
-    assert mean.get_xydata().tolist() == [[101.5, 50]]
+    seeds, mean = drawn(plan, "figure7").axes[2].collections
+    assert seeds.get_offsets().tolist() == [[101, 50], [102, 50]]
+    assert mean.get_offsets().tolist() == [[101.5, 50]]
 
 
 def test_a_code_that_recombines_exactly_lands_on_its_expectation(plan):
@@ -142,7 +158,34 @@ def test_missing_pictures_are_an_error(plan):
         write_figure(plan, "circles")
 
 
-def test_each_shipped_method_has_a_colour_and_a_marker_of_its_own(study):
-    methods = study(lambda run: None, seeds=[1]).methods
-    colours, markers = zip(*map(look, methods), strict=True)
-    assert len(set(colours)) == len(set(markers)) == len(methods)
+def cielab(colour):
+    linear = ((np.array(to_rgb(colour)) + 0.055) / 1.055) ** 2.4
+    to_xyz = [[0.434, 0.376, 0.190], [0.213, 0.715, 0.072], [0.018, 0.109, 0.873]]  # white is 1
+    x, y, z = np.cbrt(to_xyz @ linear)
+    return np.array([116 * y - 16, 500 * (x - y), 200 * (y - z)])
+
+
+def outline(marker):
+    shape = MarkerStyle(marker)
+    return str(shape.get_path().transformed(shape.get_transform()).vertices.round(2).tolist())
+
+
+def test_every_shipped_and_own_method_can_be_told_from_all_the_others():
+    every = looks([*BUILT_IN, "mine", "yours", "theirs"])
+    assert len({outline(look["marker"]) for look in every}) == len(every)
+    colours = [cielab(look["color"]) for look in every]
+    assert min(np.linalg.norm(one - other) for one, other in combinations(colours, 2)) > 20
+
+
+def test_methods_with_one_title_are_drawn_apart_and_as_their_legend_says(study):
+    methods = ["cmcs_plus", "cmcs_semi", "homomorphism_ae", "label_regression"]
+    figures = {"figure4": {"splits": ["r2r"], "methods": methods}}
+    overlay = STUDY | {"targets": ["figure4"], "methods": methods, "figures": figures}
+    figure = drawn(titled(study(lambda run: {"reconstruction": 1}, **overlay), "Same"), "figure4")
+    marked = [line for line in figure.axes[0].lines if line.get_marker() != "None"]
+    curves, legend = (
+        [(to_rgb(line.get_color()), outline(line.get_marker())) for line in lines]
+        for lines in (marked, figure.legends[0].get_lines())
+    )
+    assert curves == legend
+    assert [len(set(part)) for part in zip(*curves, strict=True)] == [4, 4]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from cmcs.errors import CmcsError
+from cmcs.report.figures.style import Look, looks
 from cmcs.report.grouping import Group, Scope, Variant, groups_of
 from cmcs.report.wording import setting_text
 from cmcs.study.plan import Plan
@@ -14,6 +15,7 @@ from cmcs.study.results import Result
 class Pick:
     group: Group
     chosen_on: str
+    look: Look
 
     @cached_property
     def variant(self) -> Variant:
@@ -45,15 +47,21 @@ Picks = dict[Scope, list[Pick]]
 
 
 def picks_of(plan: Plan, name: str) -> Picks:
-    figure = plan.figures[name]
+    figure, scopes = plan.figures[name], groups_of(plan, name)
+    methods = list(dict.fromkeys(group.method for groups in scopes.values() for group in groups))
+    look_of = dict(zip(methods, looks(methods), strict=True))
 
     def pick(group: Group) -> Pick:
         on_error = figure.needs_held_out_rows or not group.has("mig")
-        chosen = Pick(group, "reconstruction" if on_error else "mig")
+        chosen = Pick(group, "reconstruction" if on_error else "mig", look_of[group.method])
         lacks_pictures = figure.needs_pictures and chosen.variant.finished and not chosen.shown
         if lacks_pictures and not plan.config.partial:
             run = chosen.variant.finished[0].run.name
             raise CmcsError(f"{name}: {run} has no pictures. `snakemake {name}` makes them.")
         return chosen
 
-    return {scope: list(map(pick, groups)) for scope, groups in groups_of(plan, name).items()}
+    return {scope: list(map(pick, groups)) for scope, groups in scopes.items()}
+
+
+def each_pick(picks: Picks) -> list[Pick]:
+    return [pick for row in picks.values() for pick in row]

@@ -4,45 +4,40 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 from cmcs.report.figures.best_setting import Picks
-from cmcs.report.figures.canvas import Canvas
-from cmcs.report.figures.captions import Words
+from cmcs.report.figures.canvas import add_legend, run_panels, say_absent
 from cmcs.report.figures.style import GREY, PALE
 from cmcs.study.plan import Plan
 
-SIDE, ROW, KEY = 1.3, 1.9, 0.45
+TITLE = "Each factor's codes on their circle"
+CAPTION = (
+    "Dots are the angles of the dimension that the factor owns, for training images, spread "
+    "outwards to be seen. Spokes are each label's mean angle. A consistent symmetry spaces "
+    "them evenly and in order."
+)
 MOST_DOTS = 300
 _COLOURS = colormaps["viridis"]
 
 
-def draw(plan: Plan, picks: Picks, words: Words) -> Canvas:
-    every = [pick for row in picks.values() for pick in row]
-    width = SIDE * max(len(plan.datasets[scope.dataset].factor_names) for scope in picks)
-    canvas = Canvas(words, width, ROW * len(every) + KEY)
-    for index, pick in enumerate(every):
-        y, group = ROW * index, pick.group
-        run = f" ({pick.run_label})" if pick.shown else ""
-        canvas.heading(0, y + 0.13, group.method, f"{group.title} on {group.scope.title}{run}")
-        if pick.shown is None or not plan.methods[group.method].codes_are_angles:
-            reason = "its codes are not angles" if pick.shown else pick.absence
-            canvas.absent(width / 2, y + ROW / 2, reason)
+def draw(plan: Plan, picks: Picks) -> Figure:
+    most = max(len(plan.datasets[scope.dataset].factor_names) for scope in picks)
+    figure, panels = run_panels(picks, 1.4 * most, 2.1)
+    for panel, result in panels:
+        if not plan.methods[result.run.method].codes_are_angles:
+            say_absent(panel.subplots(), "its codes are not angles")
             continue
-        data, pictures = plan.datasets[group.scope.dataset], pick.shown.pictures()
+        data, pictures = plan.datasets[result.run.dataset], result.pictures()
         columns = (pictures["sample_codes"].T, pictures["sample_factors"].T)
         factors = zip(data.factor_names, data.factor_sizes, *columns, strict=False)
-        for column, (name, size, angles, ranks) in enumerate(factors):
-            _circle(canvas.axes(column * SIDE, y + 0.24, SIDE, SIDE), angles, ranks, size)
-            label = f"{name}\nθ{column + 1}, {size} labels"
-            canvas.text((column + 0.5) * SIDE, y + SIDE + 0.36, label, ha="center", size=7)
-    y = ROW * len(every) + 0.1
-    key = canvas.axes(width / 2 - 0.75, y, 1.5, 0.08)
-    key.imshow(np.linspace(0, 1, 64)[None], cmap=_COLOURS, aspect="auto")
-    key.set_axis_off()
-    canvas.text(width / 2 - 0.8, y + 0.04, "first label", ha="right", size=7)
-    canvas.text(width / 2 + 0.8, y + 0.04, "last label", size=7)
-    return canvas
+        for column, (name, size, angles, ranks) in enumerate(factors, start=1):
+            axes = panel.add_subplot(1, most, column, title=f"{name}\nθ{column}, {size} labels")
+            _circle(axes, angles, ranks, size)
+    key = {"first label": 0.0, "middle label": 0.5, "last label": 1.0}
+    add_legend(figure, [(label, {"color": _COLOURS(share)}) for label, share in key.items()])
+    return figure
 
 
 def _circle(axes: Axes, angles: np.ndarray, ranks: np.ndarray, size: int) -> None:
@@ -58,5 +53,5 @@ def _circle(axes: Axes, angles: np.ndarray, ranks: np.ndarray, size: int) -> Non
     axes.add_patch(Circle((0, 0), 1, fill=False, edgecolor=PALE, linewidth=0.8, zorder=0))
     for x, text, side in ((0.66, "0", "right"), (-0.66, "±π", "left")):
         axes.text(x, 0, text, ha=side, va="center", size=6, color=GREY)
-    axes.set(xlim=(-1.36, 1.36), ylim=(-1.36, 1.36))
+    axes.set(xlim=(-1.36, 1.36), ylim=(-1.36, 1.36), aspect="equal")
     axes.set_axis_off()

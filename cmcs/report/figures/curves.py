@@ -1,58 +1,45 @@
-"""Error over training: a row of panels for each split, and a column for each data set."""
+"""Error over training: a panel for each data set and split."""
 
-import numpy as np
+import seaborn as sns
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
+from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from cmcs.report.figures.best_setting import Pick, Picks
-from cmcs.report.figures.canvas import Canvas, method_handle, plain_ticks
-from cmcs.report.figures.captions import Words
-from cmcs.report.figures.style import GREY, look
+from cmcs.report.figures.canvas import add_method_legend, grid, plain_ticks, say_absent
 from cmcs.study.plan import Plan
 
-WIDTH, HEIGHT = 2.75, 2.25
+TITLE = "Held-out error over training"
+CAPTION = (
+    "Solid lines are the mean over seeds on a fixed sample of held-out images, and bands the "
+    "range. Dotted lines are the training error."
+)
 
 
-def draw(plan: Plan, picks: Picks, words: Words) -> Canvas:
-    datasets = list(dict.fromkeys(scope.dataset for scope in picks))
-    splits = list(dict.fromkeys(scope.split for scope in picks))
-    titles = {pick.group.method: pick.group.title for row in picks.values() for pick in row}
-    legend = [method_handle(method, title) for method, title in titles.items()]
-    legend.append(Line2D([], [], color=GREY, linestyle=":", label="training error"))
-    across = len(datasets) if len(datasets) > 1 else len(splits)
-    width = max(WIDTH, 5.8 / across)
-    canvas = Canvas(words, width * across, HEIGHT * (len(picks) // across), legend)
-    order = sorted(picks, key=lambda s: (splits.index(s.split), datasets.index(s.dataset)))
-    for index, scope in enumerate(order):
-        x, y = width * (index % across), HEIGHT * (index // across)
-        axes = canvas.axes(x + 0.6, y + 0.27, width - 0.72, HEIGHT - 0.75)
+def draw(plan: Plan, picks: Picks) -> Figure:
+    figure, panels = grid(3.6, [2.6] * len(picks), across=2)
+    for panel, (scope, methods) in zip(panels, picks.items(), strict=True):
+        axes = panel.subplots()
+        for pick in methods:
+            _lines(axes, pick)
         axes.set(title=scope.title, xlabel="Training step", ylabel="Error per image (log scale)")
-        if not sum(_lines(axes, pick) for pick in picks[scope]):
-            canvas.absent(x + width / 2 + 0.24, y + HEIGHT / 2, "no finished run")
-            axes.set(xticks=[], yticks=[])
+        if not axes.has_data():
+            say_absent(axes, "no finished run")
             continue
-        axes.set_yscale("log")
-        axes.set_xlim(left=0)
+        axes.set(yscale="log", xlim=(0, None))
         axes.grid(axis="y")
-        plain_ticks(axes.xaxis)
         plain_ticks(axes.yaxis)
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    return canvas
+    add_method_legend(figure, picks)
+    return figure
 
 
-def _lines(axes: Axes, pick: Pick) -> bool:
-    curves = [result.history["curve"] for result in pick.variant.finished]
-    if not curves or not all(curves):
-        return False
-    steps = [row["step"] for row in curves[0]]
-    train, held_out = (
-        np.array([[row[side] for row in curve] for curve in curves], dtype=float)
-        for side in ("train", "held_out")
+def _lines(axes: Axes, pick: Pick) -> None:
+    rows = [row for result in pick.variant.finished for row in result.history["curve"]]
+    if not rows:
+        return
+    steps, train, held_out = ([row[key] for row in rows] for key in ("step", "train", "held_out"))
+    sns.lineplot(x=steps, y=train, errorbar=None, color=pick.look["color"], ls=":", ax=axes)
+    sns.lineplot(
+        x=steps, y=held_out, errorbar=("pi", 100), markevery=5, mew=0, ax=axes, **pick.look
     )
-    colour, marker = look(pick.group.method)
-    axes.fill_between(steps, held_out.min(0), held_out.max(0), color=colour, alpha=0.15, lw=0)
-    axes.plot(steps, train.mean(0), color=colour, linestyle=":", linewidth=0.9)
-    marks = slice((len(steps) - 1) % (every := max(1, len(steps) // 5)), None, every)
-    axes.plot(steps, held_out.mean(0), color=colour, lw=1.3, marker=marker, ms=3.5, markevery=marks)
-    return True

@@ -1,59 +1,44 @@
 """An unseen code beside the training codes that share its head or its tail, by PCA."""
 
-import math
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
+from matplotlib.figure import Figure
 
 from cmcs.report.figures.best_setting import Picks
-from cmcs.report.figures.canvas import Canvas, plain_ticks
-from cmcs.report.figures.captions import Words
+from cmcs.report.figures.canvas import add_legend, plain_ticks, run_panels, say_absent
 from cmcs.report.figures.style import GREY, INK
 from cmcs.study.plan import Plan
 
-WIDTH, HEIGHT, MOST_ACROSS = 3.2, 3.3, 3
-
+TITLE = "Where an unseen combination lands"
+CAPTION = (
+    "The head is the first half of the factors and the tail the rest. If a code is a head part "
+    "plus a tail part, the unseen code lies where it is expected. Panels show one held-out "
+    "image on the first two principal components, and dashed lines each set's main direction. "
+    "The distance is that of the full codes, averaged over held-out images, as a share of the "
+    "typical distance between two codes."
+)
 _MARKS: dict[str, dict[str, Any]] = {
-    "base": {"label": "training: neither", "marker": ".", "color": "#b8c0c8", "ms": 5},
+    "base": {"label": "training: neither", "marker": ".", "color": "#b8c0c8"},
     "same_head": {"label": "training: same head", "marker": "s", "color": INK, "ms": 3.5},
-    "same_tail": {
-        "label": "training: same tail",
-        "marker": "^",
-        "color": GREY,
-        "mfc": "w",
-        "ms": 4.5,
-    },
-    "expected": {
-        "label": "expected",
-        "marker": "o",
-        "color": "#0072B2",
-        "mfc": "none",
-        "ms": 10,
-        "mew": 1.5,
-    },
+    "same_tail": {"label": "training: same tail", "marker": "^", "color": GREY, "mfc": "w"},
+    "expected": {"label": "expected", "marker": "o", "color": "#0072B2", "mfc": "none", "ms": 10},
     "unseen": {"label": "unseen", "marker": "*", "color": "#D55E00", "ms": 9},
 }
 
 
-def draw(plan: Plan, picks: Picks, words: Words) -> Canvas:
-    every = [pick for row in picks.values() for pick in row]
-    across = min(len(every), MOST_ACROSS)
-    legend = [Line2D([], [], linestyle="", **mark) for mark in _MARKS.values()]
-    canvas = Canvas(words, WIDTH * across, HEIGHT * math.ceil(len(every) / across), legend)
-    for index, pick in enumerate(every):
-        x, y, group = WIDTH * (index % across), HEIGHT * (index // across), pick.group
-        canvas.heading(x + 0.2, y + 0.15, group.method, f"{group.title} on {group.scope.title}")
-        result = pick.shown
-        if result is None or "unseen_distance" not in result.values:
-            reason = result.undefined["unseen_distance"] if result else pick.absence
-            canvas.absent(x + WIDTH / 2, y + HEIGHT / 2, reason)
-            continue
-        detail = f"{pick.run_label}; distance {result.values['unseen_distance']:.3f}"
-        canvas.text(x + 0.34, y + 0.3, detail, size=7, color=GREY)
-        _panel(canvas.axes(x + 0.65, y + 0.42, 2.4, 2.4), result.pictures())
-    return canvas
+def draw(plan: Plan, picks: Picks) -> Figure:
+    figure, panels = run_panels(picks, 3.7, 3.9, across=3)
+    for panel, result in panels:
+        axes = panel.subplots()
+        if "unseen_distance" in result.values:
+            axes.set_title(f"Distance {result.values['unseen_distance']:.3f}")
+            _panel(axes, result.pictures())
+        else:
+            say_absent(axes, result.undefined["unseen_distance"])
+    add_legend(figure, [(style["label"], style | {"ls": ""}) for style in _MARKS.values()])
+    return figure
 
 
 def _panel(axes: Axes, pictures: dict[str, np.ndarray]) -> None:
@@ -74,7 +59,7 @@ def _panel(axes: Axes, pictures: dict[str, np.ndarray]) -> None:
     gap = np.concatenate([points["expected"], points["unseen"]])
     axes.plot(*gap.T, color=_MARKS["unseen"]["color"], linewidth=0.9)
     axes.set_xlabel(f"First component ({shares[0]:.0%} of the variance)")
-    axes.set_ylabel(f"Second component ({shares[1]:.0%})", labelpad=2)
+    axes.set_ylabel(f"Second component ({shares[1]:.0%})")
     axes.margins(0.08)
     axes.set_aspect("equal", adjustable="datalim")
     plain_ticks(axes.xaxis)

@@ -1,18 +1,19 @@
-"""One look for every figure. A method keeps its colour and its marker everywhere."""
+"""One style for every figure, and a colour and a marker for each method in it."""
 
-import zlib
-from typing import Any, NamedTuple
+import colorsys
+from collections.abc import Iterator
+from itertools import count
+from typing import Any
 
 INK, GREY, PALE, ALERT = "#1f2328", "#59636e", "#d1d9e0", "#a40e26"
 
 RC: dict[Any, Any] = {
+    "figure.dpi": 130,
     "font.family": "DejaVu Sans",
     "font.size": 8,
     "text.color": INK,
     "text.parse_math": False,  # titles are users' text
-    "text.usetex": False,
     "axes.titlesize": 8.5,
-    "axes.titlepad": 4,
     "axes.titley": 1.0,
     "axes.edgecolor": GREY,
     "axes.linewidth": 0.6,
@@ -23,47 +24,40 @@ RC: dict[Any, Any] = {
     "axes.axisbelow": True,
     "xtick.labelsize": 7,
     "ytick.labelsize": 7,
-    "xtick.major.size": 2.5,
-    "ytick.major.size": 2.5,
-    "xtick.major.width": 0.6,
-    "ytick.major.width": 0.6,
+    "lines.markersize": 5,
     "legend.frameon": False,
-    "image.interpolation": "none",
-    "text.hinting": "no_hinting",  # so that text is as wide as `Canvas` measures it
+    "legend.borderaxespad": 0.2,
     "pdf.fonttype": 42,
 }
 
+Look = dict[str, Any]  # a `color` and a `marker`
 
-class Look(NamedTuple):
-    colour: str
-    marker: str
-
-
-# Okabe and Ito's colours for the methods that share figures, and Tol's muted ones for the rest.
-_LOOKS = {
-    "cmcs_gt": Look("#D55E00", "o"),
-    "cmcs_sp": Look("#E69F00", "s"),
-    "cmcs_semi": Look("#CC79A7", "D"),
-    "beta_vae": Look("#0072B2", "^"),
-    "beta_tcvae": Look("#56B4E9", "v"),
-    "factor_vae": Look("#332288", "<"),
-    "clg_vae": Look("#009E73", ">"),
-    "ada_gvae": Look("#000000", "P"),
-    "vae_maga": Look("#44AA99", "X"),
-    "homomorphism_ae": Look("#117733", "p"),
-    "groupified_vae": Look("#999933", "h"),
-    "ablation_gl": Look("#882255", "d"),
-    "ablation_add": Look("#AA4499", "H"),
-    "ablation_surjective": Look("#CC6677", "8"),
-    "label_regression": Look("#DDCC77", "*"),
-    "cmcs_plus": Look("#117733", "D"),
-    "window_vae": Look("#88CCEE", "X"),
+# The methods that often share a figure look the same in every one.
+_USUAL = {
+    "cmcs_gt": ("#D55E00", "o"),
+    "cmcs_sp": ("#E69F00", "s"),
+    "cmcs_semi": ("#CC79A7", "D"),
+    "beta_vae": ("#0072B2", "^"),
+    "beta_tcvae": ("#56B4E9", "v"),
+    "factor_vae": ("#332288", "<"),
+    "clg_vae": ("#009E73", ">"),
+    "ada_gvae": ("#000000", "P"),
+    "vae_maga": ("#999933", "X"),
+    "cmcs_plus": ("#882255", "*"),
+    "window_vae": ("#777777", "p"),
 }
-_OWN_COLOURS = ["#777777", "#661100", "#6699CC", "#444444", "#AA7744"]
-_OWN_MARKERS = "1234+x*"
+_SPARE_COLOURS = ["#8A3FFC", "#4DB800", "#6B4200", "#F0148C", "#00D5D5", "#004D40"]
+_SPARE_MARKERS = ["d", (4, 1, 0), "h", (3, 1, 0), (6, 1, 0), (4, 1, 45)]
 
 
-def look(method: str) -> Look:
-    code = zlib.crc32(method.encode())
-    own = Look(_OWN_COLOURS[code % len(_OWN_COLOURS)], _OWN_MARKERS[code % len(_OWN_MARKERS)])
-    return _LOOKS.get(method, own)
+def looks(methods: list[str]) -> list[Look]:
+    """No two share a colour or a marker, even if a method is listed twice."""
+    usual, spare = dict(_USUAL), _spare_looks()
+    pairs = [usual.pop(method) if method in usual else next(spare) for method in methods]
+    return [{"color": colour, "marker": marker} for colour, marker in pairs]
+
+
+def _spare_looks() -> Iterator[tuple[Any, Any]]:
+    yield from zip(_SPARE_COLOURS, _SPARE_MARKERS, strict=True)
+    for points in count(7):  # stars, in hues a golden angle apart
+        yield colorsys.hsv_to_rgb(0.382 * points % 1, 0.45, 0.9), (points, 1, 0)

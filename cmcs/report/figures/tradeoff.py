@@ -1,50 +1,45 @@
 """Error against each headline score: a row of panels for each data set."""
 
 import numpy as np
+import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from cmcs.report.figures.best_setting import Pick, Picks
-from cmcs.report.figures.canvas import Canvas, method_handle, plain_ticks
-from cmcs.report.figures.captions import Words
-from cmcs.report.figures.style import look
+from cmcs.report.figures.canvas import add_method_legend, grid, plain_ticks, say_absent
 from cmcs.report.wording import metric_title
 from cmcs.study.plan import Plan
 from cmcs.study.targets import HEADLINE_METRICS
 
-WIDTH, HEIGHT = 2.1, 2.2
+TITLE = "Reconstruction error against disentanglement"
+CAPTION = "Large markers are means, and small ones single seeds. The top left is best."
 
 
-def draw(plan: Plan, picks: Picks, words: Words) -> Canvas:
-    titles = {pick.group.method: pick.group.title for row in picks.values() for pick in row}
-    legend = [method_handle(method, title, linestyle="") for method, title in titles.items()]
-    canvas = Canvas(words, WIDTH * len(HEADLINE_METRICS), HEIGHT * len(picks), legend)
-    for row, (scope, methods) in enumerate(picks.items()):
-        y = row * HEIGHT
-        canvas.text(0, y + 0.14, scope.title, weight="bold")
-        for column, metric in enumerate(HEADLINE_METRICS):
-            axes = canvas.axes(column * WIDTH + 0.48, y + 0.3, WIDTH - 0.58, HEIGHT - 0.78)
-            axes.set_xlabel(metric_title("reconstruction", scope.split))
-            axes.set_ylabel(f"{metric_title(metric)} × 100", labelpad=2)
-            if not sum(_points(axes, pick, metric) for pick in methods):
-                canvas.absent((column + 0.6) * WIDTH, y + HEIGHT / 2, "no scores")
-                axes.set(xticks=[], yticks=[])
+def draw(plan: Plan, picks: Picks) -> Figure:
+    figure, panels = grid(8.4, [2.5] * len(picks), across=1)
+    for panel, (scope, methods) in zip(panels, picks.items(), strict=True):
+        panel.suptitle(scope.title, weight="bold")
+        for axes, metric in zip(panel.subplots(1, 4), HEADLINE_METRICS, strict=True):
+            for pick in methods:
+                _points(axes, pick, metric)
+            if not axes.has_data():
+                say_absent(axes, "no scores")
                 continue
+            axes.set_xlabel(metric_title("reconstruction", scope.split))
+            axes.set_ylabel(f"{metric_title(metric)} × 100")
             low, high = axes.dataLim.intervalx
             if high > 10 * low > 0:
                 axes.set_xscale("log")
             axes.margins(0.1)
             axes.grid()
             plain_ticks(axes.xaxis)
-            plain_ticks(axes.yaxis)
-    return canvas
+    add_method_legend(figure, picks, linestyle="")
+    return figure
 
 
-def _points(axes: Axes, pick: Pick, metric: str) -> bool:
+def _points(axes: Axes, pick: Pick, metric: str) -> None:
     errors, scores = pick.variant.values("reconstruction"), pick.variant.values(metric)
-    if not scores:
-        return False
-    points = np.array([(errors[seed], 100 * score) for seed, score in scores.items()])
-    colour, marker = look(pick.group.method)
-    axes.plot(*points.T, linestyle="", color=colour, marker=marker, ms=3, alpha=0.4, mew=0.4)
-    axes.plot(*points.mean(0), color=colour, marker=marker, ms=6.5, zorder=3)
-    return True
+    if scores:
+        x, y = np.transpose([(errors[seed], 100 * score) for seed, score in scores.items()])
+        sns.scatterplot(x=x, y=y, s=12, alpha=0.4, ax=axes, **pick.look)
+        sns.scatterplot(x=[x.mean()], y=[y.mean()], s=60, zorder=3, ax=axes, **pick.look)

@@ -3,15 +3,9 @@
 import re
 import unicodedata
 
-from cmcs.report.document import Block, Document, Entry
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
-_PREAMBLE = r"""\documentclass[a4paper]{article}
-\usepackage[margin=18mm]{geometry}
-\usepackage{array,booktabs,longtable}
-\pagestyle{empty}
-\begin{document}
-\begingroup\footnotesize\raggedright\setlength{\tabcolsep}{3pt}
-\setlength{\extrarowheight}{3pt}\setlength{\LTpre}{8pt}\setlength{\LTpost}{4pt}"""
+from cmcs.report.document import Block, Document
 
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi mathit{o} pi rho "
@@ -50,16 +44,19 @@ _CHARACTERS = (
 )
 _NOT_IN_THE_FONTS = "ÐðÞþ÷ĄąĐđĘęĦħĮįĸĿŀŉŊŋŦŧŲų"
 _LONGEST_WORD = 16
-_ROWS_ON_A_PAGE = 12
 
 
 def as_latex(document: Document) -> str:
-    parts = [_PREAMBLE, rf"{{\normalsize\bfseries {escape(document.title)}\par}}\smallskip"]
-    parts += [rf"\textbf{{{escape(warning)}}}\par" for warning in document.statement.warnings]
-    parts.append(rf"{escape(document.statement.facts)}\par")
-    parts += map(_block, document.blocks)
-    parts += [rf"\smallskip {escape(note)}\par" for note in document.notes]
-    return "\n".join([*parts, r"\endgroup", r"\end{document}", ""])
+    templates = Environment(
+        loader=PackageLoader(__package__, ""),
+        variable_start_string="<<",
+        variable_end_string=">>",
+        line_statement_prefix="%%",
+        keep_trailing_newline=True,
+        undefined=StrictUndefined,
+        finalize=escape,  # every value that the template prints is text
+    )
+    return templates.get_template("table.tex").render(document=document, widths_of=_widths)
 
 
 def escape(text: str) -> str:
@@ -81,32 +78,8 @@ def _character(character: str) -> str:
     return f"{{[}}U+{ord(character):04X}{{]}}"
 
 
-def _block(block: Block) -> str:
+def _widths(block: Block) -> list[float]:
+    """Each column's share of the line."""
     numbers = len(block.header) - block.text_columns
     words = [0.16, 0.14, 0.055][: block.text_columns]
-    widths = [*words, *[(0.999 - sum(words)) / numbers] * numbers]
-    columns = "".join(
-        rf">{{\ragged{'right' if index < block.text_columns else 'left'}\arraybackslash}}"
-        rf"p{{\dimexpr{width:.4f}\linewidth-2\tabcolsep}}"
-        for index, width in enumerate(widths)
-    )
-    title = rf"\textbf{{{escape(block.title)}}}"
-    # A starred break keeps a block that fits on a page in one piece.
-    end = r" \\*" if len(block.rows) <= _ROWS_ON_A_PAGE else r" \\"
-    return "\n".join(
-        [
-            rf"\begin{{longtable}}{{{columns}}}",
-            rf"\multicolumn{{{len(widths)}}}{{p{{0.95\linewidth}}}}{{{title}}} \\ \toprule",
-            _row(block.header) + r" \\ \midrule \endhead \bottomrule \endfoot",
-            f"{end}\n".join(map(_row, block.rows)) + r" \\",
-            r"\end{longtable}",
-        ]
-    )
-
-
-def _row(entries: list[Entry]) -> str:
-    def cell(entry: Entry) -> str:
-        text = rf"{{\bfseries\boldmath {escape(entry.text)}}}" if entry.bold else escape(entry.text)
-        return text + "".join(rf"\par\scriptsize {escape(line)}" for line in entry.details)
-
-    return " & ".join(map(cell, entries))
+    return [*words, *[(0.999 - sum(words)) / numbers] * numbers]
