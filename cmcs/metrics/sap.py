@@ -9,12 +9,17 @@ from cmcs.metrics.sample import Sample
 from cmcs.metrics.scores import Measured
 from cmcs.metrics.threads import in_threads
 
+# Past this size the penalty on the slope no longer matters, and the SVM's solver stops too early.
+_LARGEST_INPUT = 100
+
 
 def sap(sample: Sample) -> Measured:
     """The gap in the accuracy of a linear SVM that sees one dimension."""
     sample.require_two_dimensions()
     codes, factors = sample.training_draws()
     test_codes, test_factors = sample.test_draws()
+    shrink = np.maximum(1, np.abs(codes).max(axis=0) / _LARGEST_INPUT)
+    codes, test_codes = codes / shrink, test_codes / shrink
 
     def accuracy(pair: tuple[int, ...]) -> float:
         j, k = pair

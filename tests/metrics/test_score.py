@@ -148,6 +148,11 @@ def test_few_rows_get_a_warning_about_informativeness(noisy, quick):
     assert any("test draws repeat a training row" in note for note in notes)
 
 
+def test_sap_of_huge_codes_is_that_of_large_ones(noisy, quick):
+    large, huge = (score(noisy[0] * s, noisy[1], metrics="sap", settings=quick) for s in (15, 1e9))
+    assert huge["sap"] == pytest.approx(large["sap"], abs=0.005)
+
+
 def test_tiny_codes_get_a_warning(noisy, quick):
     scores = score(noisy[1] / 1000, noisy[1], metrics="fvm", settings=quick)
     assert scores["fvm"] == 0
