@@ -126,7 +126,7 @@ tables:
 
 figures:
   figure4: { kind: curves, like: table1 }
-  figure5: { kind: worst, like: table1, datasets: [shapes3d], splits: [r2r] }
+  figure5: { kind: worst_pivot, like: table1, datasets: [shapes3d], splits: [r2r] }
   figure6:
     kind: recombination
     like: table1
@@ -139,9 +139,9 @@ figures:
     like: table2
     datasets: [shapes3d, mpi3d]
     methods: [beta_tcvae, cmcs_sp, cmcs_gt]
-  figure9: { kind: worst, like: table1, datasets: [dsprites], splits: [r2r] }
+  figure9: { kind: same_images, like: table1, datasets: [dsprites], splits: [r2r] }
   figure10: { kind: worst, like: table1, datasets: [dsprites], splits: [r2e] }
-  figure11: { kind: worst, like: table1, datasets: [shapes3d], splits: [r2e] }
+  figure11: { kind: worst_pivot, like: table1, datasets: [shapes3d], splits: [r2e] }
   figure12: { kind: worst, like: table1, datasets: [mpi3d], splits: [r2r] }
   figure13: { kind: worst, like: table1, datasets: [mpi3d], splits: [r2e] }
   figure14: { kind: tradeoff, like: table2, datasets: [dsprites, shapes3d] }
@@ -161,6 +161,7 @@ figures:
       cmcs_gt: { alpha: 100 }
       cmcs_sp: { alpha: 100, beta: 1 }
   circles: { kind: circles, like: table2, methods: [cmcs_gt] }
+  poster: { kind: poster, like: figure8 } # Zhang and Sugiyama's figure
 
 evaluation:
   rows: null # encode at most this many training rows, and as many held-out ones; null is all

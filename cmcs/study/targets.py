@@ -77,15 +77,21 @@ class Kind(NamedTuple):
 FIGURE_KINDS = {
     "curves": Kind(held_out_rows=True),
     "worst": Kind(pictures=True, held_out_rows=True),
+    "worst_pivot": Kind(pictures=True, held_out_rows=True),
+    "same_images": Kind(pictures=True, held_out_rows=True),
     "recombination": Kind(pictures=True, held_out_rows=True),
     "tradeoff": Kind(),
     "traversal": Kind(pictures=True, animated=True),
     "circles": Kind(pictures=True),
+    "poster": Kind(pictures=True),
 }
 
 
 class Figure(Selection):
+    """A line or a panel for each method and each value of `rows_by`, at its best other setting."""
+
     kind: Literal[*FIGURE_KINDS]  # type: ignore[valid-type]
+    rows_by: list[str] = []
 
     @property
     def needs_pictures(self) -> bool:

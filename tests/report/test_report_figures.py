@@ -10,15 +10,18 @@ from matplotlib.text import Text
 from PIL import Image
 
 from cmcs.errors import CmcsError
+from cmcs.files import read_arrays, write_arrays
 from cmcs.methods import BUILT_IN
 from cmcs.report.figures.best_setting import picks_of
 from cmcs.report.figures.captions import module_of, words_of
+from cmcs.report.figures.poster import views_of
 from cmcs.report.figures.style import RC, looks
 from cmcs.report.figures.write import add_words, write_figure
 from cmcs.study.paths import RunFolder
+from cmcs.study.results import PICTURES_FORMAT
 from cmcs.study.targets import FIGURE_KINDS
 
-KINDS = ["figure4", "figure5", "figure6", "figure7", "figure8", "circles"]
+KINDS = [*(f"figure{number}" for number in range(4, 11)), "circles", "poster"]
 STUDY = {
     "targets": KINDS,
     "seeds": [1, 2],
@@ -33,6 +36,7 @@ def outcome(run):
     alpha = run.settings["alpha"]
     return {
         "reconstruction": alpha / 10 + run.seed,
+        "reconstruction_pivot": 99,
         "mig": alpha / 2000,
         "unseen_distance": 0.25,
         "curve": [run.seed * error for error in (40, 30, 20, 10)],
@@ -108,15 +112,102 @@ def test_settings_are_chosen_on_error_or_mig_and_the_first_finished_seed_is_show
 
 
 def test_curves_are_the_mean_over_seeds(plan):
-    train, held_out = drawn(plan, "figure4").axes[0].lines
+    held_out, train = (axes.lines[0] for axes in drawn(plan, "figure4").axes)
     assert held_out.get_xydata().tolist() == [[100, 60], [200, 45], [300, 30], [400, 15]]
     assert train.get_ydata().tolist() == [30, 22.5, 15, 7.5]
 
 
 def test_the_tradeoff_has_each_seed_and_their_mean(plan):
-    seeds, mean = drawn(plan, "figure7").axes[2].collections
-    assert seeds.get_offsets().tolist() == [[101, 50], [102, 50]]
-    assert mean.get_offsets().tolist() == [[101.5, 50]]
+    figure = drawn(plan, "figure7")
+    assert figure.axes[2].collections[0].get_offsets().tolist() == [[101, 50], [102, 50]]
+    assert figure.axes[2].lines[0].get_xydata().tolist() == [[101.5, 50]]
+    assert "taken on training rows" in words_in(figure)
+
+
+def test_the_tradeoff_names_the_means_that_hide_each_other(study):
+    points = {"beta_vae": (300, 0.1), "cmcs_sp": (100, 0.9), "cmcs_gt": (101, 0.91)}
+    plan = study(
+        lambda run: dict(zip(["reconstruction", "mig"], points[run.method], strict=True)),
+        **STUDY | {"targets": ["figure7"], "methods": list(points)},
+    )
+    labels = drawn(plan, "figure7").axes[2].texts
+    assert [label.get_text() for label in labels] == ["CMCS-GT\nCMCS-SP"]
+
+
+def test_rows_by_shows_settings_of_one_method_side_by_side(study, add_pictures):
+    def ended(run):
+        return outcome(run) | {"curve": [7 if run.settings["step"] == "grid" else 3] * 4}
+
+    both = {"rows_by": ["step"], "hyperparameters": {"cmcs_gt": {"step": ["factor", "grid"]}}}
+    figures = {"figure4": both | {"splits": ["r2r"]}, "figure10": both}
+    plan = study(ended, **STUDY | {"targets": list(figures), "figures": figures})
+    add_pictures(plan)
+    figure = drawn(plan, "figure4")
+    labels = [text.get_text() for text in figure.legends[0].get_texts()]
+    assert labels == ["CMCS-GT (step=factor)", "CMCS-GT (step=grid)"]
+    factor, grid = figure.axes[0].lines
+    assert (factor.get_ydata()[0], grid.get_ydata()[0]) == (3, 7)
+    assert factor.get_color() != grid.get_color()
+    assert factor.get_marker() != grid.get_marker()
+    first, second = (words_in(panel) for panel in drawn(plan, "figure10").subfigs)
+    assert "step=factor" in first
+    assert "step=grid" in second
+
+
+def test_a_figure_refuses_rows_by_an_unknown_setting(study):
+    with pytest.raises(CmcsError, match=r"figures\.figure4\.rows_by.*stepp"):
+        study(outcome, **STUDY | {"figures": {"figure4": {"rows_by": ["stepp"]}}})
+
+
+def store_too(plan, name, **arrays):
+    for run in plan.runs_of(name):
+        path = RunFolder(plan, run).pictures
+        stored, _ = read_arrays(path, version=PICTURES_FORMAT)
+        write_arrays(path, stored | arrays, version=PICTURES_FORMAT)
+
+
+def strip(stem, count, grey):
+    images = np.full((count, 16, 16, 1), grey, np.uint8)
+    return {
+        f"{stem}_images": images,
+        f"{stem}_reconstructions": images + 1,
+        f"{stem}_errors": np.full(count, 1000.0 + grey),
+    }
+
+
+def test_each_kind_of_strip_shows_its_own_images_and_says_how_they_were_decoded(
+    study, add_pictures
+):
+    def ended(run):
+        pivot = 5 if run.method == "cmcs_gt" else "the method has no group action on labels"
+        return {"reconstruction": 1, "reconstruction_pivot": pivot}
+
+    figures = {"figure11": {"kind": "worst"}}
+    targets = ["figure5", "figure9", "figure11"]
+    overlay = {"targets": targets, "methods": ["beta_vae", "cmcs_gt"], "figures": figures}
+    plan = study(ended, **STUDY | overlay)
+    add_pictures(plan)
+    for name in targets:
+        arrays = strip("worst", 10, 10) | strip("worst_pivot", 10, 20) | strip("shared", 8, 30)
+        store_too(plan, name, **arrays)
+
+    def seen(panel):
+        axes = panel.axes[0]
+        pixels, labels = axes.images[0].get_array(), axes.get_xticklabels()
+        pivots = "from pivots" in axes.get_title("left")
+        return pixels[0, 0, 0], pixels[17, 0, 0], pivots, [each.get_text() for each in labels]
+
+    worst, pivot = (10, 11, False, ["1,010"] * 10), (20, 21, True, ["1,020"] * 10)
+    shared = (30, 31, False, ["1,030\ntraining"] + ["1,030\nheld out"] * 7)
+    shown = [list(map(seen, drawn(plan, name).subfigs)) for name in targets]
+    assert shown == [[worst, pivot], [shared, shared], [worst, worst]]
+
+
+@pytest.mark.parametrize("name", ["figure5", "figure9"])
+def test_released_pictures_say_what_is_shown_instead(plan, name):
+    axes = drawn(plan, name).axes[0]
+    assert "Instead: the worst held-out images, encoded and decoded" in axes.get_title("left")
+    assert [label.get_text() for label in axes.get_xticklabels()] == list("9876543210")
 
 
 def test_a_code_that_recombines_exactly_lands_on_its_expectation(plan):
@@ -125,9 +216,50 @@ def test_a_code_that_recombines_exactly_lands_on_its_expectation(plan):
 
 
 def test_spokes_stand_at_each_labels_angle(plan):
-    spokes = drawn(plan, "circles").axes[0].collections[1].get_segments()
+    spokes = drawn(plan, "circles").axes[0].collections[-1].get_segments()
     tips = [complex(*spoke[1]) for spoke in spokes]
     assert tips == pytest.approx(np.exp(2j * np.pi * np.arange(3) / 3))
+
+
+def test_circles_show_held_out_codes_and_magnify_a_narrow_arc(study, add_pictures):
+    figures = {"circles": {"like": "table1", "splits": ["r2r"]}}
+    plan = study(outcome, **STUDY | {"targets": ["circles"], "figures": figures})
+    add_pictures(plan)
+    assert "training codes only" in words_in(drawn(plan, "circles"))
+
+    # Three labels 0.05 rad apart, across the cut at ±π. Held-out label 0 is read as label 2.
+    ranks = np.tile(np.arange(3)[:, None], (20, 5))
+    codes = np.angle(np.exp(1j * (np.pi + 0.05 * (ranks - 1))))
+    held_out = {"held_out_sample_codes": codes[2::3], "held_out_sample_factors": ranks[::3]}
+    store_too(plan, "circles", sample_codes=codes, sample_factors=ranks, **held_out)
+    figure = drawn(plan, "circles")
+    assert "training codes only" not in words_in(figure)
+    assert "magnified × 50" in words_in(figure)
+    _, inside, spokes = figure.axes[0].collections
+    tips = [np.angle(complex(*spoke[1])) for spoke in spokes.get_segments()]
+    assert tips == pytest.approx([-0.8 * np.pi, 0, 0.8 * np.pi], abs=1e-6)
+    places = np.array([complex(*place) for place in inside.get_offsets()])
+    assert np.angle(places) == pytest.approx([tips[2]] * 20)
+    assert (np.abs(places) < 1).all()
+    assert inside.get_facecolors()[0] == pytest.approx(spokes.get_colors()[0])
+
+
+def test_the_posters_views_of_a_code_that_mixes_two_factors():
+    ranks = np.array(list(np.ndindex(3, 3, 3)))
+    a, b, c = ranks.T
+    views = views_of(np.c_[c, 0 * a, a + b / 2, -b].astype(float), ranks)
+    assert views.dimensions.tolist() == [2, 3, 0]
+    assert views.codes == pytest.approx(np.c_[a + b / 2, -b, c])
+    assert views.product == pytest.approx(np.c_[a + 1 / 2, -b, c])
+    assert views.recovered == pytest.approx(ranks, abs=1e-9)
+    # No line recovers a factor from its distance to the middle label.
+    folded = views_of(np.c_[abs(a - 1), b, c].astype(float), ranks)
+    assert folded.recovered == pytest.approx(np.c_[1 + 0 * a, b, c], abs=1e-9)
+
+
+def test_the_poster_adds_no_training(study):
+    plan = study(lambda run: None, seeds=[1], targets=["figure8", "poster"])
+    assert plan.runs_of("poster") == plan.runs_of("figure8")
 
 
 def test_a_traversal_is_written_still_and_animated(plan):

@@ -33,7 +33,7 @@ class Pick:
 
     @property
     def setting(self) -> str:
-        named = {*self.variant.named_settings, *self.group.searched}
+        named = {*self.variant.named_settings, *self.group.searched, *self.group.fixed}
         return setting_text({k: value for k, value in self.variant.settings.items() if k in named})
 
     @property
@@ -47,13 +47,15 @@ Picks = dict[Scope, list[Pick]]
 
 
 def picks_of(plan: Plan, name: str) -> Picks:
-    figure, scopes = plan.figures[name], groups_of(plan, name)
-    methods = list(dict.fromkeys(group.method for groups in scopes.values() for group in groups))
-    look_of = dict(zip(methods, looks(methods), strict=True))
+    figure = plan.figures[name]
+    scopes = groups_of(plan, name, figure.rows_by)
+    rows = list(dict.fromkeys((g.method, g.name) for groups in scopes.values() for g in groups))
+    look_of = dict(zip(rows, looks([method for method, _ in rows]), strict=True))
 
     def pick(group: Group) -> Pick:
         on_error = figure.needs_held_out_rows or not group.has("mig")
-        chosen = Pick(group, "reconstruction" if on_error else "mig", look_of[group.method])
+        look = look_of[group.method, group.name]
+        chosen = Pick(group, "reconstruction" if on_error else "mig", look)
         lacks_pictures = figure.needs_pictures and chosen.variant.finished and not chosen.shown
         if lacks_pictures and not plan.config.partial:
             run = chosen.variant.finished[0].run.name

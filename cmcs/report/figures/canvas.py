@@ -36,11 +36,12 @@ def run_panels(
     every, shown = each_pick(picks), []
     figure, panels = grid(width, np.broadcast_to(heights, len(every)).tolist(), across)
     for panel, pick in zip(panels, every, strict=True):
-        heading = f"{pick.group.title} on {pick.group.scope.title}"
+        group = pick.group
         if pick.shown is None:
+            heading = f"{group.name} on {group.scope.title}"
             say_absent(panel.subplots(), pick.absence)
         else:
-            heading += f" ({pick.run_label})"
+            heading = f"{group.title} on {group.scope.title} ({pick.run_label})"
             shown.append((panel, pick.shown))
         marker = Line2D([], [], linestyle="", **pick.look)
         lines = textwrap.fill(heading, int(14 * width))
@@ -59,7 +60,7 @@ def add_legend(figure: Figure, entries: list[tuple[str, dict[str, Any]]]) -> Non
 
 def add_method_legend(figure: Figure, picks: Picks, **style: Any) -> None:
     rows = {pick.look["color"]: pick for pick in each_pick(picks)}
-    add_legend(figure, [(pick.group.title, pick.look | style) for pick in rows.values()])
+    add_legend(figure, [(pick.group.name, pick.look | style) for pick in rows.values()])
 
 
 def say_absent(axes: Axes, reason: str) -> None:

@@ -10,7 +10,7 @@ from cmcs.report.tables.layout import divergence_notes
 from cmcs.report.wording import listed, seed_list, target_title
 from cmcs.study.plan import Plan
 
-_CRITERIA = {"mig": "MIG", "reconstruction": "error"}
+_CRITERIA = {"mig": "MIG (on training rows)", "reconstruction": "error"}
 
 
 @dataclass(frozen=True)

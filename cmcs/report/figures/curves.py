@@ -1,4 +1,4 @@
-"""Error over training: a panel for each data set and split."""
+"""Error over training: held-out beside training error, for each data set and split."""
 
 import seaborn as sns
 from matplotlib.axes import Axes
@@ -11,35 +11,42 @@ from cmcs.study.plan import Plan
 
 TITLE = "Held-out error over training"
 CAPTION = (
-    "Solid lines are the mean over seeds on a fixed sample of held-out images, and bands the "
-    "range. Dotted lines are the training error."
+    "Lines are the mean over seeds on a fixed sample of images, and bands the range. The two "
+    "panels of a split share their scale."
 )
+_SIDES = {"held_out": "Held-out images", "train": "Training images"}
 
 
 def draw(plan: Plan, picks: Picks) -> Figure:
-    figure, panels = grid(3.6, [2.6] * len(picks), across=2)
+    width, height = (8, 4.4) if len(picks) == 1 else (5.6, 3.4)
+    figure, panels = grid(width, [height] * len(picks), across=2)
     for panel, (scope, methods) in zip(panels, picks.items(), strict=True):
-        axes = panel.subplots()
-        for pick in methods:
-            _lines(axes, pick)
-        axes.set(title=scope.title, xlabel="Training step", ylabel="Error per image (log scale)")
-        if not axes.has_data():
-            say_absent(axes, "no finished run")
+        panel.suptitle(scope.title, weight="bold")
+        if not any(map(_rows, methods)):
+            say_absent(panel.subplots(), "no finished run")
             continue
-        axes.set(yscale="log", xlim=(0, None))
-        axes.grid(axis="y")
-        plain_ticks(axes.yaxis)
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        pair = panel.subplots(1, 2, sharex=True, sharey=True)
+        for axes, (side, title) in zip(pair, _SIDES.items(), strict=True):
+            for index, pick in enumerate(filter(_rows, methods)):
+                _line(axes, pick, side, first_marker=index % 4)
+            axes.set(title=title, xlabel="Training step")
+            axes.grid(axis="y")
+        pair[0].set(yscale="log", xlim=(0, None), ylabel="Error per image (log scale)")
+        plain_ticks(pair[0].xaxis)
+        plain_ticks(pair[0].yaxis)
+        pair[0].xaxis.set_major_formatter(EngFormatter(sep=""))
     add_method_legend(figure, picks)
     return figure
 
 
-def _lines(axes: Axes, pick: Pick) -> None:
-    rows = [row for result in pick.variant.finished for row in result.history["curve"]]
-    if not rows:
-        return
-    steps, train, held_out = ([row[key] for row in rows] for key in ("step", "train", "held_out"))
-    sns.lineplot(x=steps, y=train, errorbar=None, color=pick.look["color"], ls=":", ax=axes)
-    sns.lineplot(
-        x=steps, y=held_out, errorbar=("pi", 100), markevery=5, mew=0, ax=axes, **pick.look
-    )
+def _rows(pick: Pick) -> list[dict[str, float]]:
+    return [row for result in pick.variant.finished for row in result.history["curve"]]
+
+
+def _line(axes: Axes, pick: Pick, side: str, first_marker: int) -> None:
+    """The methods' markers take turns, so that lines which coincide still show them."""
+    steps, errors = ([row[key] for row in _rows(pick)] for key in ("step", side))
+    band = {"errorbar": ("pi", 100), "err_kws": {"alpha": 0.15, "linewidth": 0}}
+    marked = slice(first_marker % len(set(steps)), None, 4)
+    marks = {"markevery": marked, "markersize": 6, "markeredgewidth": 0}
+    sns.lineplot(x=steps, y=errors, linewidth=1.2, ax=axes, **band, **marks, **pick.look)

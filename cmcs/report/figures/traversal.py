@@ -14,20 +14,20 @@ from cmcs.study.results import Result
 TITLE = "Traversals of each code dimension"
 CAPTION = (
     "One image's code is moved along one dimension at a time, and decoded. A factor is named "
-    "beside a dimension that holds over half of its DCI importance."
+    "beside a dimension that holds over half of its DCI importance, on training rows."
 )
 FRAMES = 10
-TILE = 0.3  # inches
+TILE = 0.5  # inches, which is about 64 pixels
 
 
 def draw(plan: Plan, picks: Picks) -> Figure:
     heights = [0.55 + TILE * count for count in _dimension_counts(picks)]
-    figure, panels = run_panels(picks, 0.9 + TILE * (FRAMES + 1), heights, across=3)
+    figure, panels = run_panels(picks, 0.9 + TILE * (FRAMES + 1), heights, across=2)
     for panel, result in panels:
         pictures = result.pictures()
         tiles = np.insert(pictures["traversal"], 0, pictures["traversal_image"], axis=1)
         labels = _dimension_labels(plan, result, len(tiles))
-        show_tiles(panel.subplots(), tiles, labels, ["input", "", "sweep →"])
+        show_tiles(panel.subplots(), tiles, labels, ["input", "sweep →"])
     return figure
 
 
