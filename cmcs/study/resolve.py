@@ -149,6 +149,11 @@ def _targets(
 
 
 def _check_display(where: str, target: Table | Figure, known_methods: StudyMethods) -> None:
+    methods = [entry.method for entry in known_methods.entries.values()]
+    settings = dict.fromkeys(key for method in methods for key in method.Settings.model_fields)
+    for key in target.rows_by:
+        if key not in settings:
+            raise CmcsError(f"{where}.rows_by: {unknown('setting', key, settings)}")
     if isinstance(target, Figure):
         if target.needs_held_out_rows and "full" in (target.splits or []):
             raise CmcsError(
@@ -162,11 +167,6 @@ def _check_display(where: str, target: Table | Figure, known_methods: StudyMetho
     for metric in target.metrics:
         if metric not in MEASURES:
             raise CmcsError(f"{where}.metrics: {unknown('metric', metric, MEASURES)}")
-    methods = [entry.method for entry in known_methods.entries.values()]
-    settings = dict.fromkeys(key for method in methods for key in method.Settings.model_fields)
-    for key in target.rows_by:
-        if key not in settings:
-            raise CmcsError(f"{where}.rows_by: {unknown('setting', key, settings)}")
 
 
 def _datasets(
