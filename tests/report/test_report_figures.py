@@ -321,3 +321,9 @@ def test_methods_with_one_title_are_drawn_apart_and_as_their_legend_says(study):
     )
     assert curves == legend
     assert [len(set(part)) for part in zip(*curves, strict=True)] == [4, 4]
+
+
+@pytest.mark.parametrize("name", ["circles", "poster"])
+def test_constant_codes_are_drawn(plan, name):
+    store_too(plan, name, sample_codes=np.zeros((60, 10), np.float32))
+    assert all(axes.collections[0].get_offsets().size for axes in drawn(plan, name).axes)
