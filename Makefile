@@ -14,7 +14,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile workflow/rules
+	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile workflow
 
 bench: $(INSTALLED)
 	$(BIN)/python benchmarks/train_step.py --all

@@ -163,6 +163,24 @@ figures:
   circles: { kind: circles, like: table2, methods: [cmcs_gt] }
   poster: { kind: poster, like: figure8 } # Zhang and Sugiyama's figure
 
+# Merged in only while `study` is `paper`. Other studies inherit all of the above, and would have to
+# train more runs whenever it grew.
+paper_only:
+  hyperparameters:
+    vae_maga: { lambda_shift: 300 } # as in MAGANet's public re-implementation
+  tables:
+    table1_six_shapes: # appendix B.3 names the levels of the six-shape variants
+      title: Table 1 on a six-shape MPI3D
+      like: table1
+      layout: generalisation
+      datasets: [mpi3d_toy]
+      claims_of: [table1]
+    autoencoder:
+      title: Reconstruction beside a plain auto-encoder
+      like: table2
+      methods: [autoencoder, cmcs_sp, cmcs_gt]
+      metrics: [reconstruction, mig, dci]
+
 evaluation:
   rows: null # encode at most this many training rows, and as many held-out ones; null is all
 

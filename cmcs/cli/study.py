@@ -72,7 +72,7 @@ def export(
     weights: Annotated[bool, typer.Option(help="Add the weights and the figures' arrays.")] = False,
 ) -> None:
     """Write a small archive from which the study's tables rebuild on another machine."""
-    from cmcs.study.export import export_study
+    from cmcs.report.export import export_study
 
     resolved = _resolve(study)
     name = resolved.config.study

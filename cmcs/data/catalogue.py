@@ -171,7 +171,7 @@ def _mpi3d_variant(variant: str) -> Source:
         ("white", "green", "red", "blue", "brown", "olive"),
         ("cone", "cube", "cylinder", "hexagonal", "pyramid", "sphere"),
         OfficialFile(name, "mpi3d", (url,), size=12_750_000_000),
-        caveat=f"the {variant} variant, not the paper's complex; the splits are ours",
+        caveat=f"the {variant} variant, whose levels the paper's splits name",
     )
 
 

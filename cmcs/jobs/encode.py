@@ -17,8 +17,7 @@ from cmcs.study.results import CODES_FORMAT, PICTURES_FORMAT
 
 def encode_run(plan: Plan, name: str) -> None:
     with locked(plan, name) as folder:
-        if not (folder.own(folder.codes).exists() and folder.own(folder.pictures).exists()):
-            _encode(folder)
+        _encode(folder)
 
 
 def _encode(folder: RunFolder) -> None:

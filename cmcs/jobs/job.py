@@ -40,7 +40,7 @@ def job() -> Iterator[tuple[Plan, str]]:
 
 @contextmanager
 def locked(plan: Plan, name: str) -> Iterator[RunFolder]:
-    """A duplicate job waits here, and then finds its work done."""
+    """A duplicate job waits here."""
     require_revision(plan.revisions, REVISIONS)
     folder = RunFolder(plan, plan.runs[name])
     folder.path.mkdir(parents=True, exist_ok=True)

@@ -1,40 +1,50 @@
 """The start of a sweep: the controller resolves the plan once, and its jobs inherit it."""
 
 import atexit
+import itertools
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 
 from cmcs.errors import CmcsError
-from cmcs.study.config import load_config
-from cmcs.study.plan import RESULTS, Plan
+from cmcs.study.config import check_file, load_config
+from cmcs.study.plan import Plan
 
 PLAN_VARIABLE = "CMCS_PLAN"
 CLUSTER_VARIABLE = "CMCS_CLUSTER_JOB"
 
+_imports = itertools.count()
 
-def plan_and_freeze(overlay: Mapping[str, Any]) -> tuple[Plan, Path]:
+
+def start(overlay: Mapping[str, Any], files: Iterable[Path]) -> tuple[Plan, Path, bool]:
+    """The plan, its frozen copy, and whether this process is the controller.
+
+    A cluster job parses the Snakefile again, perhaps after the configuration was edited. A
+    workflow may import cmcs for several studies, so each import has a variable of its own.
+    """
+    variable = f"{PLAN_VARIABLE}_{next(_imports)}"
+    if variable in os.environ:
+        os.environ[CLUSTER_VARIABLE] = "1"
+        path = Path(os.environ[variable])
+        return Plan.read(path), path, False
+
     from cmcs.study.resolve import resolve  # loads torch, which a job's own parse must not
 
+    for file in files:
+        check_file(file)
     plan = resolve(load_config(overlay))
-    path = plan.freeze(RESULTS / ".plans")
-    os.environ[PLAN_VARIABLE] = str(path.absolute())
-    return plan, path
+    path = plan.freeze()
+    os.environ[variable] = str(path.absolute())
+    return plan, path, True
 
 
-def frozen_plan() -> tuple[Plan, Path]:
-    """The controller's plan, for a cluster job."""
-    if PLAN_VARIABLE not in os.environ:
-        raise CmcsError(
-            f"this job did not inherit {PLAN_VARIABLE} from the controller. Use an executor that "
-            "passes the environment on, as the Slurm profile does."
-        )
-    os.environ[CLUSTER_VARIABLE] = "1"
-    path = Path(os.environ[PLAN_VARIABLE])
-    return Plan.read(path), path
+def forget_inherited_plans() -> None:
+    """For a new study that is started from inside a job of another."""
+    for name in [name for name in os.environ if name.startswith(PLAN_VARIABLE)]:
+        del os.environ[name]
 
 
 def device_choice(plan: Plan) -> Literal["auto", "cpu", "cuda"]:

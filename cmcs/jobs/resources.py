@@ -7,6 +7,7 @@ from cmcs.study.plan import Plan, Run
 
 # Generous seconds a step at batch 64, for the slowest method on a slow machine.
 STEP_SECONDS = {"cuda": 0.02, "paper": 0.5, "small": 0.15}
+USUAL_RETRIES = 3
 START_MINUTES = 10
 BASE_MEMORY_MB = 4000
 
@@ -37,10 +38,11 @@ class Sizes:
             work = self.plan.datasets[dataset].rows / 20_000
         return min(math.ceil((START_MINUTES + work) * attempt), self.plan.config.slurm.max_minutes)
 
-    def continuations(self) -> int:
-        """The further jobs that the longest run may need, as each one ends at the time limit."""
+    def retries(self) -> int | None:
+        """More than the profile's, where the longest run needs several jobs of the longest time."""
         longest = max(map(self._training_minutes, self.plan.runs.values()))
-        return math.floor(2 * longest / self.plan.config.slurm.max_minutes)
+        further_jobs = math.floor(2 * longest / self.plan.config.slurm.max_minutes)
+        return USUAL_RETRIES + further_jobs if further_jobs else None
 
     def _training_minutes(self, run: Run) -> float:
         compute, recipe = self.plan.config.compute, run.recipe

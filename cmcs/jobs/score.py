@@ -18,8 +18,6 @@ _NOT_SECOND_CODES |= {"held_out_codes", "held_out_factors", "factor_variances"}
 
 def score_run(plan: Plan, name: str) -> None:
     with locked(plan, name) as folder:
-        if folder.own(folder.scores).exists():
-            return
         table, record = read_arrays(folder.codes, version=CODES_FORMAT)
         if not record["divergence"]:
             angles = plan.methods[folder.run.method].codes_are_angles

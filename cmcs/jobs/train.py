@@ -16,18 +16,18 @@ from cmcs.jobs.job import locked, log
 from cmcs.jobs.launch import device_choice
 from cmcs.study.models import build_model
 from cmcs.study.plan import RESULTS, Plan, Run
+from cmcs.study.results import SETTINGS_FORMAT
 from cmcs.training import devices
 from cmcs.training.checkpoint import Checkpoint
 from cmcs.training.feed import Feed, fits_on_device
 from cmcs.training.loop import train
-
-SETTINGS_FORMAT = 1
 
 
 def train_run(plan: Plan, name: str) -> None:
     run, compute = plan.runs[name], plan.config.compute
     with locked(plan, name) as folder:
         if folder.own(folder.weights).exists():
+            log.warning("%s is already trained. To train it again, delete its folder.", name)
             return
         write_json(folder.own(folder.settings), run.model_dump(), version=SETTINGS_FORMAT)
         with claim_device(plan) as device:

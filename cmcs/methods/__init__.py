@@ -3,6 +3,7 @@
 from cmcs.data.samplers import Singles
 from cmcs.methods.ablations import AblationAdd, AblationGL, AblationSurjective, LabelRegression
 from cmcs.methods.ada_gvae import AdaGVAE
+from cmcs.methods.autoencoder import Autoencoder
 from cmcs.methods.base import Batch, Method, ParameterGroup, Task
 from cmcs.methods.beta_tcvae import BetaTCVAE
 from cmcs.methods.clg_vae import ClgVAE
@@ -35,6 +36,7 @@ BUILT_IN: dict[str, type[Method]] = {
     "ablation_add": AblationAdd,
     "ablation_surjective": AblationSurjective,
     "label_regression": LabelRegression,
+    "autoencoder": Autoencoder,
     "cmcs_plus": CmcsPlus,
     "window_vae": WindowVAE,
 }

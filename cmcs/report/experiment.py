@@ -9,8 +9,8 @@ from cmcs.data.catalogue import CATALOGUE
 from cmcs.report.grouping import Scope, grouped
 from cmcs.report.wording import dataset_title, listed, seed_list
 from cmcs.study.config import RecipeSettings
-from cmcs.study.paths import RunFolder
 from cmcs.study.plan import Plan, Run
+from cmcs.study.results import read_results
 
 # As in config.yaml, but not read from it: shortening that file must not redefine "full length".
 DISENTANGLEMENT = RecipeSettings(steps={"dsprites": 300_000, "default": 500_000})
@@ -31,7 +31,7 @@ def state(plan: Plan, runs: list[Run]) -> Statement:
 
 
 def incomplete_warning(plan: Plan, runs: list[Run]) -> str:
-    missing = sum(not RunFolder(plan, run).scores.exists() for run in runs)
+    missing = len(runs) - len(read_results(plan, runs))
     return f"Incomplete: {missing:,} of {len(runs):,} runs have not finished." if missing else ""
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from cmcs.errors import CmcsError
 from cmcs.report.wording import scope_title, setting_text
 from cmcs.study.plan import Plan, Run
-from cmcs.study.results import MEASURES, Result, read_results
+from cmcs.study.results import MEASURES, Result, read_blind, read_results
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -30,6 +30,7 @@ class Variant:
 
     runs: list[Run]
     results: dict[int, Result]
+    fitted_below: float | None = None  # None where the blind predictors give no floor
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -56,6 +57,14 @@ class Variant:
     @property
     def finished(self) -> list[Result]:
         return [result for result in self.results.values() if not result.divergence]
+
+    @property
+    def unfitted(self) -> list[int]:
+        """The seeds whose training error is not well under the blind predictors'."""
+        if self.fitted_below is None:
+            return []
+        errors = self.values("reconstruction_train")
+        return [seed for seed, error in errors.items() if error >= self.fitted_below]
 
     def values(self, metric: str) -> dict[int, float]:
         return {r.run.seed: r.values[metric] for r in self.finished if metric in r.values}
@@ -118,7 +127,9 @@ def groups_of(plan: Plan, target: str, rows_by: Sequence[str] = ()) -> dict[Scop
         return {key: run.settings[key] for key in rows_by if key in run.settings}
 
     def variant(runs: list[Run]) -> Variant:
-        return Variant(runs, {run.seed: results[run.name] for run in runs if run.name in results})
+        ended = {run.seed: results[run.name] for run in runs if run.name in results}
+        blind = read_blind(plan, runs[0].dataset, runs[0].split)
+        return Variant(runs, ended, blind.fitted_below if blind else None)
 
     def group(scope: Scope, runs: list[Run]) -> Group:
         variants = [variant(each) for each in grouped(runs, lambda run: run.variant).values()]

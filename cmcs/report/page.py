@@ -9,16 +9,18 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cmcs.errors import CmcsError
 from cmcs.files import write_text
-from cmcs.report import provenance
+from cmcs.report import outputs, provenance
 from cmcs.report.claims import verdicts
-from cmcs.report.document import Document, as_csv, as_markdown
+from cmcs.report.document import Document
 from cmcs.report.figures.best_setting import picks_of
 from cmcs.report.figures.captions import Words, words_of
-from cmcs.report.grouping import grouped
 from cmcs.report.tables import published
 from cmcs.report.tables.layout import ScoreTable
+from cmcs.report.wording import target_title
 from cmcs.study.plan import Plan
 from cmcs.study.results import read_results
+
+_KEPT = "Drawn earlier, and not checked against these runs: their pictures have been removed."
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,8 @@ class Picture:
 
 
 def write_report(plan: Plan) -> None:
-    """Also write tables/claims.csv and claims.md. The plan's figures must exist."""
+    """The plan's figures must exist."""
     findings = verdicts.judge(plan)
-    by_claim = list(grouped(findings, lambda finding: finding.claim.key).values())
-    claims = verdicts.document(plan, list(map(verdicts.block, by_claim)))
     templates = Environment(
         loader=PackageLoader(__package__, ""),
         autoescape=True,
@@ -43,26 +43,26 @@ def write_report(plan: Plan) -> None:
     )
     page = templates.get_template("page.html").render(
         study=plan.config.study,
-        claims=claims,
-        findings=by_claim,
+        claims=verdicts.document(plan, findings),
+        findings=verdicts.by_claim(findings),
         tally=Counter(finding.verdict for finding in findings),
         tables={name: _versions(plan, name) for name in plan.tables},
         figures={name: _picture(plan, name) for name in plan.figures},
         origins=provenance.blocks(plan, read_results(plan, plan.runs.values())),
         settings=provenance.settings(plan),
     )
-    write_text(plan.folder / "tables" / "claims.csv", as_csv(verdicts.records(plan, findings)))
-    write_text(plan.folder / "tables" / "claims.md", as_markdown(claims))
     write_text(plan.folder / "report.html", page)
 
 
 def _versions(plan: Plan, name: str) -> tuple[Document, Document | None]:
-    board = ScoreTable(plan, name)
-    return board.document(), published.document(board) if name in published.TABLES else None
+    table = ScoreTable(plan, name)
+    return table.document(), published.document(table) if outputs.paper_table(name) else None
 
 
 def _picture(plan: Plan, name: str) -> Picture:
     path = plan.folder / "figures" / f"{name}.png"
+    if outputs.is_kept(plan, name):
+        return Picture(Words(target_title(name, ""), [_KEPT], []), _embedded(path), animated=False)
     animated = plan.figures[name].animated
     return Picture(words_of(plan, name, picks_of(plan, name)), _embedded(path), animated)
 

@@ -14,7 +14,7 @@ from cmcs.report.wording import dataset_title, listed, scope_title, unlocated
 from cmcs.study.plan import Plan
 from cmcs.study.results import Result
 
-_NOT_ABOUT_RESULTS = {"slurm", "retrain"}
+_NOT_ABOUT_RESULTS = {"slurm", "compute", "retrain", "partial"}
 
 
 def blocks(plan: Plan, results: list[Result]) -> list[Block]:
@@ -29,6 +29,8 @@ def settings(plan: Plan) -> str:
             name: target.model_dump(mode="json", exclude_none=True)
             for name, target in targets.items()
         }
+    # A default may have changed since. The table of trainings has what the runs used.
+    config["recipes"] = {name: recipe.changed() for name, recipe in plan.config.recipes.items()}
     for entry in config["data"].values():
         _shorten(entry, "path", "labels", "urls")
     _shorten(config, "data_dir", "extends", "reuse")
@@ -110,9 +112,11 @@ def _recipes(plan: Plan) -> Block:
         plan.runs.values(), lambda run: (run.dataset, run.split, run.recipe)
     ).items():
         words = [scope_title(dataset, split), recipe.network, recipe.schedule, recipe.precision]
-        numbers = [f"{recipe.steps:,}", str(recipe.batch_size), f"{recipe.lr:g}", f"{len(runs):,}"]
+        numbers = [f"{recipe.steps:,}", str(recipe.batch_size), f"{recipe.lr:g}"]
+        numbers += [f"{recipe.clip:g}", f"{len(runs):,}"]
         rows.append(list(map(Entry, words + numbers)))
-    header = ["Data", "Network", "Schedule", "Precision", "Steps", "Batch", "Learning rate", "Runs"]
+    header = ["Data", "Network", "Schedule", "Precision", "Steps", "Batch"]
+    header += ["Learning rate", "Gradient clip", "Runs"]
     return Block("Training", list(map(Entry, header)), rows, text_columns=4)
 
 

@@ -1,6 +1,7 @@
 """A study as a stack of overlays: config.yaml, those that it extends, and its own."""
 
 from collections.abc import Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,16 @@ def stack(overlay: Overlay, folder: Path) -> list[Overlay]:
         seen.add(parent)
         overlays.insert(0, read_yaml(parent))
         folder = parent.parent
-    return [read_yaml(ROOT / "config.yaml"), *overlays]
+    return _with_paper_only([read_yaml(ROOT / "config.yaml"), *overlays])
+
+
+def _with_paper_only(overlays: list[Overlay]) -> list[Overlay]:
+    """The block `paper_only` is an overlay of its own, above config.yaml, in that one study."""
+    whole = reduce(merged, overlays)
+    rest: list[Overlay] = [{k: each[k] for k in each if k != "paper_only"} for each in overlays]
+    if whole["study"] == "paper" and isinstance(whole["paper_only"], Mapping):
+        return [rest[0], whole["paper_only"], *rest[1:]]
+    return rest
 
 
 def merged(base: Overlay, overlay: Overlay) -> dict[str, Any]:

@@ -1,8 +1,10 @@
-"""The files of one run. What exists there, and nothing else, decides what has to be done."""
+"""Where a study keeps its files. What exists there, and nothing else, decides what is to do."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from cmcs.files import digest
 from cmcs.study.plan import RESULTS, Plan, Run
 
 
@@ -12,6 +14,26 @@ def study_folder(study: str | Path) -> Path:
     return RESULTS / path if len(path.parts) == 1 and (RESULTS / path).is_dir() else path
 
 
+def data_files(plan: Plan, dataset: str, split: str) -> list[Path]:
+    info = plan.datasets[dataset]
+    return [info.manifest(plan.data_dir), info.split_file(plan.data_dir, split)]
+
+
+def blind_file(plan: Plan, dataset: str, split: str) -> Path:
+    """The errors of a split's blind predictors: the study's own, or those of one that it reuses."""
+    info = plan.datasets[dataset]
+    name = f"{dataset}-{split}-{digest([info.identity, info.splits[split].identity, info.loss])}"
+    studies = [plan.folder, *map(study_folder, plan.config.reuse)]
+    return _first_that_exists([study / "blind" / f"{name}.json" for study in studies])
+
+
+def _first_that_exists(paths: list[Path]) -> Path:
+    """Or else the first, which is the study's own."""
+    if len(paths) == 1:
+        return paths[0]
+    return next((path for path in paths if path.exists()), paths[0])
+
+
 @dataclass(frozen=True)
 class RunFolder:
     """A product is read from a reused study that has it. Writing is always to the own folder."""
@@ -19,7 +41,7 @@ class RunFolder:
     plan: Plan
     run: Run
 
-    @property
+    @cached_property
     def path(self) -> Path:
         return self.plan.folder / "runs" / self.run.name
 
@@ -65,11 +87,22 @@ class RunFolder:
 
     def missing_stages(self, pictures: bool = False) -> list[str]:
         """The stages that must run before the scores, and perhaps the pictures, are there."""
-        score = not self.scores.exists()
-        encode = (score and not self.codes.exists()) or (pictures and not self.pictures.exists())
-        train = encode and not self.weights.exists()
-        # On another device a training ends elsewhere, so new weights need new scores.
-        return ["train"] * train + ["encode"] * encode + ["metrics"] * (score or train)
+        lacks_pictures = pictures and not self.pictures.exists()
+        stages = [] if self.scores.exists() else ["metrics"]
+        if lacks_pictures or (stages and not self.codes.exists()):
+            if not self.weights.exists():
+                # On another device a training ends elsewhere, so new weights need new scores.
+                return ["train", "encode", "metrics"]
+            return ["encode", *stages]
+        return stages
+
+    def results(self, pictures: bool) -> list[Path]:
+        """The scores, and perhaps the pictures. New weights make a reused study's of no use."""
+        files = [self.scores, self.pictures] if pictures else [self.scores]
+        config = self.plan.config
+        if config.reuse and not config.partial and "train" in self.missing_stages(pictures):
+            return [self.own(path) for path in files]
+        return files
 
     def was_purged(self) -> bool:
         """Whether the run once finished, and its weights have been removed since."""
@@ -83,5 +116,4 @@ class RunFolder:
         return [self.path, *reused]
 
     def _find(self, name: str) -> Path:
-        candidates = (home / name for home in self._homes())
-        return next((path for path in candidates if path.exists()), self.path / name)
+        return _first_that_exists([home / name for home in self._homes()])

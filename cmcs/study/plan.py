@@ -15,6 +15,7 @@ from cmcs.training.recipe import Recipe
 
 FORMAT = 1
 RESULTS = Path("results")
+PLANS = RESULTS / ".plans"
 REVISIONS = (evaluation.REVISION, metrics.REVISION)
 
 
@@ -61,6 +62,14 @@ class Run(Settings):
     revision: int | str
 
 
+class Gathered(Settings):
+    """The contents of result files: scores by run, and blind predictors by their file's name."""
+
+    fingerprint: str
+    scores: dict[str, dict[str, Any]]
+    blind: dict[str, dict[str, Any]]
+
+
 class Plan(Settings):
     """In `tables` and `figures`, `like` is applied, so every list of the selection is filled."""
 
@@ -73,6 +82,7 @@ class Plan(Settings):
     figures: dict[str, Figure]
     selected: dict[str, list[str]]  # the runs of each table and figure
     revisions: tuple[int, int] = REVISIONS
+    gathered: Gathered | None = None  # in the plan that `aggregate` writes for one target
 
     @property
     def folder(self) -> Path:
@@ -90,7 +100,31 @@ class Plan(Settings):
         names = dict.fromkeys(name for target in targets for name in self.selected[target])
         return [self.runs[name] for name in names]
 
-    def freeze(self, folder: Path) -> Path:
+    def splits(self) -> list[tuple[str, str]]:
+        """Each data set and split that a run uses."""
+        return list(dict.fromkeys((run.dataset, run.split) for run in self.runs.values()))
+
+    def require_target(self, name: str) -> None:
+        if name not in self.selected and name in self.config.tables | self.config.figures:
+            raise CmcsError(
+                f"{name} is not part of the study '{self.config.study}', which builds "
+                f"{', '.join(self.selected)}. Add it to `targets`, with its data and methods."
+            )
+
+    def narrowed(self, *targets: str) -> Self:
+        """Only these tables and figures, with their runs, data sets and methods."""
+        runs = self.runs_of(*targets)
+        parts = {
+            "runs": {run.name: run for run in runs},
+            "datasets": {run.dataset: self.datasets[run.dataset] for run in runs},
+            "methods": {run.method: self.methods[run.method] for run in runs},
+            "tables": {name: self.tables[name] for name in targets if name in self.tables},
+            "figures": {name: self.figures[name] for name in targets if name in self.figures},
+            "selected": {name: self.selected[name] for name in targets},
+        }
+        return self.model_copy(update=parts)
+
+    def freeze(self, folder: Path = PLANS) -> Path:
         """Store the plan under the hash of its content, so that no later edit can reach it."""
         content = self.model_dump(mode="json")
         # Key order is content here: it is the order of the tables and of their rows.

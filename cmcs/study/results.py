@@ -1,5 +1,7 @@
 """What finished runs scored: one record a run, and runs.csv for the whole study."""
 
+import csv
+import io
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,20 +10,28 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cmcs.errors import CmcsError
+from cmcs.evaluation.blind import BlindErrors
 from cmcs.files import read_arrays, read_json, write_text
 from cmcs.metrics import METRICS, MetricInfo
 from cmcs.metrics.enriched.collapse import without_trivial_modularity
-from cmcs.study.paths import RunFolder, study_folder
-from cmcs.study.plan import Plan, Run
+from cmcs.study.datasets import record_own_datasets
+from cmcs.study.paths import RunFolder, blind_file, study_folder
+from cmcs.study.plan import Gathered, Plan, Run
 from cmcs.study.targets import HEADLINE_METRICS
 
 if TYPE_CHECKING:
     import pandas as pd
 
+SETTINGS_FORMAT = 1
+BLIND_FORMAT = 1
 SCORES_FORMAT = 1
 CODES_FORMAT = 1
 PICTURES_FORMAT = 1
 CSV_FORMAT = 1
+_COLUMNS = (
+    *("dataset", "split", "method", "variant", "seed", "metric", "value", "note"),
+    *("data", "network", "steps", "precision", "run", "format"),
+)
 
 
 def _error(title: str) -> MetricInfo:
@@ -73,40 +83,77 @@ class Result:
 
 def read_results(plan: Plan, runs: Iterable[Run]) -> list[Result]:
     """The results of those of `runs` that have ended."""
-    folders = (RunFolder(plan, run) for run in runs)
-    return [
-        Result(folder.run, folder, **_read_scores(folder.scores))
-        for folder in folders
-        if folder.scores.exists()
-    ]
+    records = ((run, _scores(plan, run)) for run in runs)
+    return [Result(run, RunFolder(plan, run), **record) for run, record in records if record]
 
 
-def _read_scores(path: Path) -> dict[str, Any]:
+def read_blind(plan: Plan, dataset: str, split: str) -> BlindErrors | None:
+    """None where the study has only scores, as the blind predictors need the images."""
+    path = blind_file(plan, dataset, split)
+    if plan.gathered:
+        record = plan.gathered.blind.get(path.name)
+    else:
+        record = read_json(path, version=BLIND_FORMAT) if path.exists() else None
+    return None if record is None else BlindErrors.model_validate(record)
+
+
+def gather(plan: Plan, fingerprint: str) -> Plan:
+    """The plan with its results inside, so that a table is made from one file."""
+    scores = {name: _scores(plan, run) for name, run in plan.runs.items()}
+    blind = {blind_file(plan, *pair).name: read_blind(plan, *pair) for pair in plan.splits()}
+    gathered = Gathered(
+        fingerprint=fingerprint,
+        scores={name: record for name, record in scores.items() if record},
+        blind={name: errors.model_dump() for name, errors in blind.items() if errors},
+    )
+    runs = {name: _as_trained(plan, run) for name, run in plan.runs.items()}
+    return plan.model_copy(update={"runs": runs, "gathered": gathered})
+
+
+def _scores(plan: Plan, run: Run) -> dict[str, Any] | None:
+    if plan.gathered:
+        return plan.gathered.scores.get(run.name)
+    path = RunFolder(plan, run).scores
+    if not path.exists():
+        return None
     return without_trivial_modularity(read_json(path, version=SCORES_FORMAT))
 
 
-def write_runs_csv(plan: Plan) -> None:
-    """One row for each measure of each run that has ended, and one for each run that has not."""
-    import pandas as pd
+def _as_trained(plan: Plan, run: Run) -> Run:
+    """Defaults are no part of a run's name, so only its own record says which it had."""
+    path = RunFolder(plan, run).settings
+    if not path.exists():
+        return run
+    stored = Run.model_validate(read_json(path, version=SETTINGS_FORMAT))
+    settings = run.settings | stored.settings
+    return run.model_copy(update={"settings": settings, "recipe": stored.recipe})
 
+
+def write_runs_csv(plan: Plan) -> None:
+    """With it, describe the user's data sets, so that the tables rebuild away from their files."""
+    record_own_datasets(plan)
+    if not runs_csv_is_current(plan):
+        write_text(plan.folder / "runs.csv", _runs_csv(plan))
+
+
+def runs_csv_is_current(plan: Plan) -> bool:
+    path = plan.folder / "runs.csv"
+    return path.exists() and path.read_bytes() == _runs_csv(plan).encode()
+
+
+def _runs_csv(plan: Plan) -> str:
+    """One row for each measure of each run that has ended, and one for each run that has not."""
     results = {result.run.name: result for result in read_results(plan, plan.runs.values())}
-    rows = [
-        {
-            **run.model_dump(include={"dataset", "split", "method", "variant", "seed"}),
-            "metric": metric,
-            "value": value,
-            "note": note,
-            "data": plan.datasets[run.dataset].kind,
-            "network": run.recipe.network,
-            "steps": run.recipe.steps,
-            "precision": run.recipe.precision,
-            "run": run.name,
-            "format": CSV_FORMAT,
-        }
-        for run in sorted(plan.runs.values(), key=lambda run: run.name)
-        for metric, value, note in _entries(results.get(run.name))
-    ]
-    write_text(plan.folder / "runs.csv", pd.DataFrame(rows).to_csv(index=False))
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(_COLUMNS)
+    for name in sorted(plan.runs):
+        run = _as_trained(plan, plan.runs[name])
+        which = [run.dataset, run.split, run.method, run.variant, run.seed]
+        how = [plan.datasets[run.dataset].kind, run.recipe.network, run.recipe.steps]
+        for entry in _entries(results.get(name)):
+            writer.writerow([*which, *entry, *how, run.recipe.precision, name, CSV_FORMAT])
+    return text.getvalue()
 
 
 def load_results(study: str | Path) -> "pd.DataFrame":

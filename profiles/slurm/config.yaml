@@ -6,7 +6,6 @@ local-cores: 2
 slurm-status-command: squeue # the default, sacct, hangs without accounting and after scancel
 retries: 3
 keep-going: true
-rerun-incomplete: true
 nolock: true # cmcs holds a lock of its own, which a killed controller does not leave behind
 latency-wait: 60
 scheduler: greedy

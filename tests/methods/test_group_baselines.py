@@ -46,8 +46,9 @@ def test_diagonal_generators_commute(build, batch_for, run, terms):
     assert terms(model, batch_for(model))["commutator"] == 0
 
 
-def test_maga_loss(build, batch_for, run, error, kl, noise, terms):
-    model = build("vae_maga", beta=10)
+@pytest.mark.parametrize(("own_weight", "weight"), [(None, 10), (300, 300)])
+def test_maga_loss(build, batch_for, run, error, kl, noise, terms, own_weight, weight):
+    model = build("vae_maga", beta=10, lambda_shift=own_weight)
     batch, decoded = batch_for(model), []
     model.decoder.register_forward_pre_hook(lambda _, inputs: decoded.append(inputs[0].detach()))
     found = terms(model, batch)
@@ -61,7 +62,7 @@ def test_maga_loss(build, batch_for, run, error, kl, noise, terms):
     expected = {
         "reconstruction": error(model, z, batch.images),
         "kl": 10 * kl(mean, log_variance),
-        "shift": 10 * np.abs(moved - z - g).sum() / 6,
+        "shift": weight * np.abs(moved - z - g).sum() / 6,
     }
     assert found == pytest.approx(expected)
 

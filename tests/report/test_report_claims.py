@@ -3,7 +3,7 @@ import pytest
 from cmcs.report.claims.definitions import CLAIMS
 from cmcs.report.claims.verdicts import judge
 
-TABLES = ["table1", "table2", "table3", "table5", "table6", "table7"]
+TABLES = ["table1", "table2", "table3", "table5", "table6", "table7", "autoencoder"]
 ONE_SETTING = {
     "beta_vae": {"beta": 1},
     "beta_tcvae": {"beta": 1},
@@ -11,14 +11,15 @@ ONE_SETTING = {
     "clg_vae": {"lambda_rec": 0.1},
     "cmcs_sp": {"beta": 1},
 }
-PAPER = {"targets": TABLES, "hyperparameters": ONE_SETTING}
+PLAIN = {"autoencoder": {"like": "table2", "methods": ["autoencoder", "cmcs_sp", "cmcs_gt"]}}
+PAPER = {"targets": TABLES, "hyperparameters": ONE_SETTING, "tables": PLAIN}
 
 
 def as_claimed(run):
     """A world in which every claim holds."""
     ours = run.method.startswith("cmcs")
     score = (0.8 + run.settings["alpha"] / 1e4 if ours else 0.3) + run.seed / 1000
-    error = (10 if ours else 20) + run.seed / 100
+    error = (10 if ours else 15 if run.method == "vae_maga" else 20) + run.seed / 100
     return dict.fromkeys(["beta_vae_score", "fvm", "mig", "dci"], score) | {
         "reconstruction": error,
         "reconstruction_pivot": error if ours else "no action",
@@ -61,6 +62,13 @@ def test_two_seeds_decide_nothing(study):
             "r2r both_tasks",
         ),
         (lambda r: r.method == "cmcs_gt", {"reconstruction_pivot": 99}, "pivot"),
+        (lambda r: r.method == "vae_maga", {"reconstruction": 25}, "maga_generalises"),
+        (lambda r: r.method == "autoencoder", {"reconstruction": 9}, "plain_autoencoder"),
+        (
+            lambda r: r.method == "cmcs_semi",
+            {"beta_vae_score": 0.8, "fvm": 0.8, "mig": 0.8, "dci": 0.8},
+            "semi_approaches_sp",
+        ),
         (lambda r: r.method == "factor_vae", {"dci": 0.99}, "disentangles"),
         (lambda r: r.method == "clg_vae", {"reconstruction": 9}, "no_tradeoff"),
         (lambda r: r.method == "clg_vae", {"reconstruction": 9.5}, ""),

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from cmcs.report.document import as_csv
-from cmcs.report.tables.write import write_table
+from cmcs.report.tables.write import write_published_table, write_table
 
 AWKWARD = r"R&D: 5% of $x_1^2$ #1 {a} ~b \input{x} <i>|</i> [c] *d* α±Ω é ą 日本 " + "w" * 60
 
@@ -24,6 +24,7 @@ def awkward_study(study, name, **overlay):
     }
     plan = plan.model_copy(update={"tables": {name: titled}, "methods": methods})
     write_table(plan, name)
+    write_published_table(plan, name)
     return plan
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from cmcs.errors import CmcsError
 from cmcs.report.claims.definitions import CLAIMS
+from cmcs.report.claims.verdicts import write_claims
 from cmcs.report.figures.write import write_figure
 from cmcs.report.page import write_report
 
@@ -38,7 +39,7 @@ def test_the_page_is_one_file_with_claims_tables_figures_and_provenance(study, a
 
 def test_claims_are_written_as_tables_too(study, written):
     plan = study(outcome, **STUDY)
-    write_report(plan)
+    write_claims(plan)
     rows = written(plan, "claims.csv")
     assert {row["claim"] for row in rows} == {claim.key for claim in CLAIMS}
     row = next(row for row in rows if row["claim"] == "disentangles")
@@ -51,6 +52,7 @@ def test_claims_are_written_as_tables_too(study, written):
 def test_verdicts_on_a_short_or_partial_study_are_said_to_be_about_that_study(study, written):
     short = {"disentanglement": {"steps": 100}}
     plan = study(lambda run: outcome(run) if run.seed > 1 else None, True, **STUDY, recipes=short)
+    write_claims(plan)
     for text in (html.unescape(page_of(plan)), written(plan, "claims.md")):
         assert "are about the study “trial”, and not about the paper's experiment" in text
         assert "Incomplete: 3 of 9 runs" in text

@@ -4,10 +4,11 @@ from importlib.resources import files
 import pytest
 
 from cmcs.report.experiment import departures
-from cmcs.report.tables import published
-from cmcs.report.tables.write import write_table
+from cmcs.report.tables.write import write_published_table, write_table
 
 VAE = {"targets": ["table2"], "methods": ["beta_vae"]}
+
+TABLES = ["table1", "table2", "table3", "table5", "table6", "table7"]
 
 
 def scores(run):
@@ -16,6 +17,7 @@ def scores(run):
 
 def mig_row(plan, written):
     write_table(plan, "table2")
+    write_published_table(plan, "table2")
     return next(row for row in written(plan, "table2_published.csv") if row["metric"] == "mig")
 
 
@@ -57,6 +59,7 @@ def test_an_overridden_split_loses_its_gap_and_the_other_keeps_it(study, written
     data = {"dsprites": {"splits": {"r2r": {"shape": [1]}}}}
     plan = study(scores, targets=["table1"], methods=["beta_vae"], data=data)
     assert "In part not the paper's experiment: dSprites R2R" in write_table(plan, "table1")
+    write_published_table(plan, "table1")
     rows = [
         row for row in written(plan, "table1_published.csv") if row["metric"] == "reconstruction"
     ]
@@ -65,10 +68,10 @@ def test_an_overridden_split_loses_its_gap_and_the_other_keeps_it(study, written
 
 def test_the_shipped_study_has_a_cell_for_every_published_one(study, written):
     sets = ["dsprites", "shapes3d", "mpi3d"]
-    plan = study(lambda run: {}, targets=published.TABLES, datasets=sets, seeds=[1])
+    plan = study(lambda run: {}, targets=TABLES, datasets=sets, seeds=[1])
     ours = []
-    for name in published.TABLES:
-        write_table(plan, name)
+    for name in TABLES:
+        write_published_table(plan, name)
         ours += [
             (
                 name,
@@ -102,6 +105,7 @@ def test_a_table_states_how_it_was_measured(study, written):
         metrics={"protocol": "authors"},
     )
     write_table(plan, "table2")
+    write_published_table(plan, "table2")
     assert (
         "Study: trial. Data: dSprites replica (rendered imitation). Training: paper network, "
         f"2,000 steps, seeds 1–3, bf16 precision. Metrics: {plan.config.metrics.describe()}; "

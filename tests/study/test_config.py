@@ -160,7 +160,8 @@ def test_the_paper_study_has_the_runs_that_the_grids_give_and_none_twice(paper):
 
     assert (len(paper.selected["table1"]), len(paper.selected["table2"])) == (table1, table2)
     assert published == 1419
-    assert len(paper.runs) == published + matched_and_control + other_readings
+    six_shapes, plain = table1 // 3, 3 * seeds
+    assert len(paper.runs) == published + matched_and_control + other_readings + six_shapes + plain
     trainings = Counter(run.model_dump_json(exclude={"name"}) for run in paper.runs.values())
     assert max(trainings.values()) == 1
 
@@ -186,11 +187,19 @@ def test_requests_grow_with_each_attempt_up_to_their_caps(paper):
     assert minutes[0] < minutes[1] < minutes[2] == 1440
 
 
+def test_only_the_paper_study_has_the_block_paper_only():
+    paper, other = load_config({}), load_config({"extends": "paper", "study": "mine"})
+    assert paper.tables.keys() - other.tables.keys() == {"table1_six_shapes", "autoencoder"}
+    assert paper.hyperparameters["vae_maga"] == [{"beta": [1, 10], "lambda_shift": 300}]
+    assert other.hyperparameters["vae_maga"] == [{"beta": [1, 10]}]
+    assert load_config({"paper_only": None}).tables == other.tables
+
+
 def test_a_short_wall_time_allows_a_long_run_enough_further_jobs(plan_of):
     long_run = {"recipes": {"disentanglement": {"steps": 300_000}}}
-    assert Sizes(plan_of(**long_run)).continuations() == 0
+    assert Sizes(plan_of(**long_run)).retries() is None
     # 100 minutes at the cautious 20 ms a step, and twice that for safety.
-    assert Sizes(plan_of(**long_run, slurm={"max_minutes": 30})).continuations() == 6
+    assert Sizes(plan_of(**long_run, slurm={"max_minutes": 30})).retries() == 3 + 6
 
 
 @pytest.mark.parametrize(("study", "runs"), [("demo", 4), ("cpu", 93)])

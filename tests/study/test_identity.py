@@ -1,10 +1,10 @@
 """A run's name changes exactly when its training would."""
 
+import json
 from pathlib import Path
 
 import pytest
 
-from cmcs.files import digest
 from cmcs.methods import BUILT_IN
 from cmcs.methods.vae import BetaVAE
 from cmcs.training.recipe import Recipe
@@ -80,9 +80,15 @@ def test_stored_runs_keep_their_names(plan_of):
     ]
 
 
-def test_no_default_changes_unnoticed():
-    """Defaults are not hashed, so changing one needs a new `revision` of each method it affects."""
-    defaults = {name: each.Settings().model_dump() for name, each in BUILT_IN.items()}
-    beyond_the_paper = {name: defaults.pop(name) for name in ("cmcs_plus", "window_vae")}
-    assert digest([defaults, Recipe().model_dump()]) == "85d51ea8ad"
-    assert digest(beyond_the_paper) == "01474339d8"
+def test_no_default_changes_without_a_revision():
+    """Defaults are not hashed, so a changed one would pass old runs off as new ones.
+
+    After raising the revisions, or adding a setting, bring defaults.json up to date.
+    """
+    recorded = json.loads(Path(__file__).with_name("defaults.json").read_text())
+    assert recorded.keys() == BUILT_IN.keys()
+    for name, method in BUILT_IN.items():
+        now = {"settings": method.Settings().model_dump(), "recipe": Recipe().model_dump()}
+        assert recorded[name] == {"revision": method.revision, **now}, (
+            f"a default of {name} has changed. Raise its revision, unless the setting is new."
+        )

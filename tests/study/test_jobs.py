@@ -39,16 +39,17 @@ def files(folder):
     return {path.name: path.stat().st_ino for path in folder.path.glob("[!.]*")}
 
 
-def test_a_duplicate_job_waits_for_the_lock_and_then_changes_nothing(folder_of):
+def test_a_duplicate_job_waits_for_the_lock_and_then_keeps_the_weights(folder_of):
     folder = finish(folder_of())
-    before = files(folder)
+    before, scores = files(folder), folder.scores.read_bytes()
     with ThreadPoolExecutor() as pool:
         with FileLock(folder.lock):
             duplicate = pool.submit(finish, folder)
             with pytest.raises(TimeoutError):
                 duplicate.result(timeout=0.3)
         duplicate.result()
-    assert files(folder) == before
+    assert files(folder)["weights.npz"] == before["weights.npz"]
+    assert folder.scores.read_bytes() == scores
 
 
 def test_a_reused_study_is_only_read(folder_of):

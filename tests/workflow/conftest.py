@@ -57,6 +57,11 @@ class Workspace:
     def jobs_in(output):
         return {rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", output, re.M)}
 
+    def rule_graph(self, *arguments):
+        graph = self.snakemake(*arguments, "--rulegraph")
+        names = dict(re.findall(r'(\d+)\[label = "(\w+)"', graph))
+        return {(names[start], names[end]) for start, end in re.findall(r"(\d+) -> (\d+)", graph)}
+
     def copy(self, folder, without=()):
         shutil.copytree(self.folder, folder, ignore=shutil.ignore_patterns(*without))
         return Workspace(folder)
@@ -68,8 +73,36 @@ def workspace(tmp_path):
 
 
 @pytest.fixture(scope="session")
+def small_overlay():
+    """Four runs: table6 shows two of them, table2 all, and figure8 one."""
+    return {
+        "extends": "smoke",
+        "study": "small",
+        "targets": ["table2", "table6", "figure8"],
+        "seeds": [1, 2],
+        "tables": {
+            "table2": {"methods": ["beta_vae", "cmcs_gt"], "metrics": ["mig"]},
+            "table6": {"methods": ["beta_vae"], "metrics": ["mig"]},
+        },
+        "figures": {"figure8": {"methods": ["cmcs_gt"], "seeds": [1]}},
+        "metrics": {"names": ["mig"]},
+    }
+
+
+@pytest.fixture(scope="session")
+def small(tmp_path_factory, small_overlay):
+    """That study, finished by a bare `snakemake`. Tests change only copies of it."""
+    workspace = Workspace(tmp_path_factory.mktemp("small")).configure(**small_overlay)
+    assert workspace.planned("table6")["train"] == 2
+    assert workspace.jobs_in(workspace.snakemake())["train"] == 4
+    return workspace
+
+
+@pytest.fixture(scope="session")
 def smoke_overlay():
-    return {"extends": "smoke", "own_methods": OWN_METHOD}
+    """The control is no part of `smoke`, as a study that extends it would gain a run."""
+    control = {"like": "table2", "methods": ["autoencoder", "cmcs_gt"]}
+    return {"extends": "smoke", "own_methods": OWN_METHOD, "tables": {"autoencoder": control}}
 
 
 @pytest.fixture(scope="session")

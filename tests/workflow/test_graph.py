@@ -14,19 +14,16 @@ ROOT = Path(__file__).parents[2]
 
 def test_the_whole_paper_is_planned_and_a_table_plans_only_its_own_runs(workspace):
     jobs = workspace.planned("all")
-    assert jobs["train"] == jobs["encode"] == jobs["metrics"] == 1599
-    assert (jobs["download"], jobs["table"], jobs["figure"]) == (3, 10, 15)
+    assert jobs["train"] == jobs["encode"] == jobs["metrics"] == 1821
+    assert (jobs["download"], jobs["table"], jobs["figure"]) == (4, 12, 12)
     jobs = workspace.planned("table3")
     assert (jobs["download"], jobs["train"], jobs["table"]) == (2, 280, 1)
 
 
 def test_the_rule_graph_runs_from_download_to_report(workspace):
     workspace.configure(methods=["cmcs_gt"], seeds=[1], targets=["table2", "figure4"])
-    graph = workspace.snakemake("--rulegraph")
-    names = dict(re.findall(r'(\d+)\[label = "(\w+)"', graph))
-    edges = {(names[start], names[end]) for start, end in re.findall(r"(\d+) -> (\d+)", graph)}
     stages = ["download", "prepare", "split", "train", "encode", "metrics", "aggregate"]
-    assert set(pairwise([*stages, "table", "page", "all"])) <= edges
+    assert set(pairwise([*stages, "table", "page", "all"])) <= workspace.rule_graph()
     assert "digraph" in workspace.snakemake("table2", "--dag")
 
 
@@ -50,13 +47,34 @@ def test_a_target_outside_the_study_says_so(workspace):
     assert "table3 is not part of the study 'demo'" in output
 
 
+def test_a_mistyped_run_is_one_message(workspace):
+    output = workspace.configure(extends="demo").snakemake(
+        "results/demo/runs/beta_vea/weights.npz", fails=True
+    )
+    assert "the study 'demo' has no run 'beta_vea'" in output
+    assert "Traceback" not in output
+
+
+def test_the_uses_of_snakemakes_internals_warn_and_go_on_without_them(capsys):
+    names = {"workflow": object()}
+    exec((ROOT / "workflow/rules/internals.smk").read_text(), names)
+    names["default_to_all_cores"]()
+    names["share_gpus"](2, None)
+    assert not names["uses_conda"]()
+    assert not names["config_files"]()
+    assert capsys.readouterr().err.count("does not know this Snakemake") == 4
+    others = [path for path in ROOT.glob("workflow/rules/*") if path.name != "internals.smk"]
+    used = {word for path in others for word in re.findall(r"workflow\.(\w+)", path.read_text())}
+    assert used == {"basedir"}
+
+
 def test_snakemake_finds_no_lint(workspace):
     assert "good condition" in workspace.configure(extends="demo").snakemake("--lint")
 
 
 def test_neither_the_package_nor_a_jobs_parse_loads_torch():
     modules = re.findall(
-        r"from (cmcs\S*) import (.+)", (ROOT / "workflow/rules/plan.smk").read_text()
+        r"from (cmcs\S*) import (.+)", (ROOT / "workflow/rules/common.smk").read_text()
     )
     imports = "; ".join(f"from {module} import {names}" for module, names in modules)
     check = f"import sys, cmcs, cmcs.cli; {imports}; sys.exit('torch' in sys.modules)"
@@ -69,7 +87,7 @@ def test_the_conda_environment_pins_every_dependency_as_the_constraints_do():
     pins = yaml.safe_load((ROOT / "envs" / "cmcs.yaml").read_text())["dependencies"][-1]["pip"]
     needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     assert set(pins) <= constraints
-    assert {pin.split("==")[0] for pin in pins} == {re.split("[>=]", each)[0] for each in needed}
+    assert {pin.split("==")[0] for pin in pins} == {re.split("[<>=]", each)[0] for each in needed}
 
 
 def test_a_wheel_runs_a_study_in_an_empty_folder_with_a_space_in_its_name(workspace, tmp_path):

@@ -2,105 +2,165 @@
 
 import os
 import re
+import shutil
+from itertools import pairwise
+from pathlib import Path
 
-import numpy as np
 import pytest
 
 import cmcs
 
-pytestmark = pytest.mark.xdist_group("smoke")
+pytestmark = pytest.mark.xdist_group("small")
 
-DIVERGING = """
-from cmcs.methods import VAE
-
-class Diverging(VAE):
-    def loss(self, batch):
-        error = self.reconstruction(self.encode(batch.images), batch.images)
-        return {"reconstruction": error, "fragile": error / (3 - batch.step)}
-"""
+ROOT = Path(__file__).parents[2]
+STAGES = ("train", "encode", "metrics")
 
 
-def fingerprint(folder):
-    return {path: (path.stat().st_mtime_ns, path.stat().st_size) for path in folder.rglob("*")}
+def fingerprint(folder, pattern="*"):
+    return {path: (path.stat().st_mtime_ns, path.stat().st_size) for path in folder.rglob(pattern)}
 
 
-def test_neither_file_times_nor_snakemakes_records_decide(smoke, smoke_overlay, tmp_path):
-    clone = smoke.copy(tmp_path / "clone", without=[".snakemake", ".state"])
-    for path in clone.folder.glob("data/**/*"):
-        os.utime(path)
-    assert clone.planned("all").keys() == {"aggregate", "table", "figure", "page", "all", "total"}
-    clone.configure(**smoke_overlay, hyperparameters={"factor_vae": {"gamma": 20}})
-    assert clone.planned("all")["train"] == 1
+def stages(jobs):
+    return tuple(jobs.get(stage, 0) for stage in STAGES)
 
 
-def test_a_changed_metric_setting_only_rescores(smoke, smoke_overlay, tmp_path):
-    clone = smoke.copy(tmp_path / "clone", without=["data", "weights.npz"])
-    jobs = clone.configure(**smoke_overlay, metrics={"seed": 1}).planned("table6")
-    assert jobs == {"metrics": 3, "aggregate": 1, "table": 1, "table6": 1, "total": 6}
+def test_a_finished_study_has_nothing_to_do_and_keeps_its_graph(small):
+    assert "Nothing to be done" in small.snakemake("all")
+    chain = ["split", "train", "encode", "metrics", "aggregate", "table", "page", "all"]
+    assert set(pairwise(chain)) <= small.rule_graph()
+    summary = small.snakemake("--summary")
+    assert (summary.count("weights.npz"), summary.count("/scores-")) == (4, 4)
+    assert "table2_published.md" in summary
+    assert "figure8.gif" in summary
 
 
-def test_purged_runs_are_retrained_only_on_request(smoke, tmp_path):
-    clone = smoke.copy(tmp_path / "clone", without=["*.npz"])
-    refusal = clone.snakemake("figure15", fails=True)
-    assert re.search(r"train 5 finished run\(s\) again.*retrain=true", refusal)
+def test_neither_file_times_nor_snakemakes_records_decide(small, tmp_path):
+    clone = small.copy(tmp_path / "clone", without=[".snakemake"])
+    for path in [*clone.folder.glob("results/**/*.npz"), *clone.folder.glob("data/**/*")]:
+        if not path.name.startswith("pictures"):
+            os.utime(path)
+    assert "Nothing to be done" in clone.snakemake("all", "--dry-run")
+
+
+@pytest.mark.parametrize("purged", [["data"], ["data", "*.npz", "aggregated", ".snakemake"]])
+def test_a_new_seed_trains_alone_after_a_purge(small, small_overlay, tmp_path, purged):
+    clone = small.copy(tmp_path / "clone", without=purged)
+    jobs = clone.configure(**small_overlay | {"seeds": [1, 2, 3]}).planned("table6")
+    assert (jobs["prepare"], *stages(jobs)) == (1, 1, 1, 1)
+
+
+def test_scores_alone_make_the_tables_and_retrain_only_on_request(small, tmp_path):
+    gone = ["data", "*.npz", "aggregated", "tables", "runs.csv", ".snakemake"]
+    clone = small.copy(tmp_path / "clone", without=gone)
+    jobs = clone.jobs_in(clone.snakemake("tables"))
+    assert not jobs.keys() & {"prepare", *STAGES}
+    for name in ("runs.csv", "tables/table2.md", "tables/table6_published.csv", "tables/claims.md"):
+        path = Path("results/small", name)
+        assert (clone.folder / path).read_text() == (small.folder / path).read_text()
+
+    refusal = clone.snakemake("figure8", fails=True)
+    assert re.search(r"train 1 finished run\(s\) again.*retrain=true", refusal)
     assert "Traceback" not in refusal
-    jobs = clone.planned("figure15", "--config", "retrain=true")
-    assert jobs["train"] == jobs["encode"] == jobs["metrics"] == 5
+    assert stages(clone.planned("all", "--config", "retrain=true")) == (1, 1, 1)
+
+    drawn = fingerprint(clone.folder, "figure8.png")
+    clone.snakemake("report", "--config", "partial=true")
+    assert fingerprint(clone.folder, "figure8.png") == drawn
+    assert "Drawn earlier" in (clone.folder / "results/small/report.html").read_text()
 
 
-def test_a_second_target_trains_the_runs_that_the_first_did_not_need(smoke, tmp_path):
-    clone = smoke.copy(tmp_path / "clone", without=["*ablation_add*"])
+def test_a_changed_metric_setting_only_rescores(small, small_overlay, tmp_path):
+    clone = small.copy(tmp_path / "clone", without=["data", "weights.npz"])
+    jobs = clone.configure(**small_overlay | {"metrics": {"seed": 1}}).planned("table6")
+    assert stages(jobs) == (0, 0, 2)
+    assert "prepare" not in jobs
+
+
+def test_a_deleted_run_is_missed_by_a_partial_table_and_then_trained(small, tmp_path):
+    clone = small.copy(tmp_path / "clone", without=["*cmcs_gt*seed2*"])
     assert "train" not in clone.jobs_in(clone.snakemake("table6"))
-    assert clone.planned("table3")["train"] == 1
+    assert "unfinished" in set(cmcs.load_results(clone.folder / "results/small").metric)
+    assert "train" not in clone.jobs_in(clone.snakemake("table2", "--config", "partial=true"))
+    assert "Incomplete" in (clone.folder / "results/small/tables/table2.md").read_text()
+    shutil.rmtree(clone.folder / ".snakemake")
+    for target in ("table2", "results/small/tables/table2.md", "results/small/runs.csv"):
+        assert stages(clone.planned(target)) == (1, 1, 1)
 
 
-def test_a_study_that_reuses_another_trains_only_its_new_runs(smoke, tmp_path):
-    clone = smoke.copy(tmp_path / "clone")
-    before = fingerprint(clone.folder / "results" / "smoke")
-    table = {"like": "table2", "methods": ["cmcs_gt", "vae_maga"], "seeds": [1, 2]}
-    clone.configure(extends="smoke", study="mine", reuse=["smoke"], tables={"extended": table})
-    assert clone.jobs_in(clone.snakemake("extended"))["train"] == 2
-    assert fingerprint(clone.folder / "results" / "smoke") == before
-    assert [path.name.split("-")[2] for path in clone.folder.glob("results/mine/runs/*")] == [
-        "vae_maga"
-    ] * 2
+def test_a_study_that_reuses_another_trains_only_its_new_runs(small, small_overlay, tmp_path):
+    clone = small.copy(tmp_path / "clone")
+    before = fingerprint(clone.folder / "results" / "small")
+    clone.configure(**small_overlay | {"study": "mine", "reuse": ["small"], "seeds": [2, 3]})
+    assert stages(clone.jobs_in(clone.snakemake("table6"))) == (1, 1, 1)
+    assert fingerprint(clone.folder / "results" / "small") == before
+    assert len(list(clone.folder.glob("results/mine/runs/*"))) == 1
     results = cmcs.load_results(clone.folder / "results" / "mine")
-    assert (results.query("method == 'cmcs_gt' and metric == 'mig'").seed == 2).any()
+    assert set(results.query("method == 'beta_vae' and metric == 'mig'").seed) == {2, 3}
 
 
-def test_a_partial_table_is_marked_and_is_not_taken_for_the_whole(smoke, tmp_path):
-    clone = smoke.copy(tmp_path / "clone", without=["*groupified_vae*"])
-    assert "train" not in clone.jobs_in(clone.snakemake("table6", "--config", "partial=true"))
-    assert "incomplete" in (clone.folder / "results/smoke/tables/table6.md").read_text().lower()
-    jobs = clone.planned("table6")
-    assert (jobs["train"], jobs["table"]) == (1, 1)
+def test_an_old_table_does_not_pass_for_current_after_a_copy(small, small_overlay, tmp_path):
+    clone = small.copy(tmp_path / "clone")
+    tables = clone.folder / "results/small/tables"
+    clone.configure(**small_overlay | {"seeds": [1]}).snakemake("table6")
+    for path in tables.iterdir():  # as an unzipped archive may leave them
+        os.utime(path)
+    clone.snakemake("results/small/tables/table2.md")
+    assert "seeds 1, 2" not in (tables / "table2.md").read_text()
+    assert not (tables / "table2_published.md").exists()
+    assert clone.planned("table2")["published_table"] == 1
 
 
-def test_own_data_runs_and_a_diverged_run_is_reported_beside_the_others(workspace):
-    factors = np.indices((4, 4, 4)).reshape(3, -1).T
-    images = np.zeros((64, 16, 16), np.uint8)
-    for image, (x, y, size) in zip(images, factors, strict=True):
-        image[2 * y : 2 * y + 3 + size, 2 * x : 2 * x + 3 + size] = 1
-    path = workspace.folder / "my squares.npz"
-    np.savez(path, images=images, factors=factors, factor_names=["x", "y", "size"])
-    (workspace.folder / "diverging.py").write_text(DIVERGING)
-    workspace.configure(
-        extends="smoke",
-        targets=["table1"],
-        datasets=["squares"],
-        data={"squares": {"path": path.name, "size": 16, "splits": {"corner": {"x": 3, "y": 3}}}},
-        own_methods={"diverging": "diverging.py:Diverging"},
-        methods=["beta_vae", "diverging"],
-        tables={"table1": {"splits": ["corner"]}},
-    )
-    assert "the loss term 'fragile' became inf at step 4" in workspace.snakemake("all")
-    study = workspace.folder / "results" / "smoke"
-    results = cmcs.load_results(study)
-    assert list(results[results.method == "diverging"].metric) == ["diverged"]
-    assert results.query("method == 'beta_vae' and metric == 'reconstruction'").value.item() > 0
-    assert "diverged" in (study / "tables" / "table1.md").read_text()
+@pytest.mark.parametrize("name", ["tables/claims.md", "figures/figure8.gif"])
+def test_a_side_product_that_a_failed_job_lacks_is_made_again(small, tmp_path, name):
+    clone = small.copy(tmp_path / "clone")
+    (clone.folder / "results/small" / name).unlink()
+    assert clone.planned("all").keys() & {"claims_table", "animated_figure"}
 
-    np.savez(path, images=images[::-1], factors=factors, factor_names=["x", "y", "size"])
-    assert workspace.planned("table1")["train"] == 2
-    path.unlink()
-    assert "train" not in workspace.planned("table1")
+
+def test_forcing_scores_and_codes_redoes_them(small, tmp_path):
+    clone = small.copy(tmp_path / "clone", without=["data"])
+    assert stages(clone.planned("table6", "--forcerun", "metrics")) == (0, 0, 2)
+    weights, others = fingerprint(clone.folder, "weights.npz"), fingerprint(clone.folder, "*-*")
+    clone.snakemake("figure8", "--forcerun", "encode")
+    now = fingerprint(clone.folder, "*-*")
+    redone = {path.name.split("-")[0] for path in others if others[path] != now.get(path)}
+    assert {"codes", "pictures", "scores"} <= redone
+    assert fingerprint(clone.folder, "weights.npz") == weights
+
+
+def test_a_stage_that_cannot_be_forced_says_why(small, tmp_path):
+    clone = small.copy(tmp_path / "clone", without=["*.npz"])
+    output = clone.snakemake("table6", "--forcerun", "metrics", "train", "--dry-run")
+    assert "4 run(s) cannot be scored again without codes" in output
+    assert "4 finished run(s) stay. To train a run again, delete its folder" in output
+    assert stages(clone.jobs_in(output)) == (0, 0, 0)
+
+
+def test_no_flag_loses_finished_weights(small, tmp_path):
+    clone = small.copy(tmp_path / "clone")
+    weights = {path: path.read_bytes() for path in clone.folder.rglob("runs/*/weights.npz")}
+    assert stages(clone.planned("all", "--forceall")) == (0, 4, 4)
+    one = next(iter(weights)).relative_to(clone.folder)
+    assert "is already trained" in clone.snakemake(one, "--force")
+    clone.snakemake("--delete-all-output")
+    assert not list(clone.folder.glob("results/small/runs/*/codes-*"))
+    assert {path: path.read_bytes() for path in weights} == weights
+    assert stages(clone.planned("all")) == (0, 4, 4)
+
+
+def test_a_module_plans_only_what_the_users_rule_needs(workspace):
+    (workspace.folder / "Snakefile").write_text(f"""
+module cmcs:
+    snakefile: {str(ROOT / "workflow" / "Snakefile")!r}
+    config: {{"extends": "smoke", "metrics": {{"names": ["mig"]}}}}
+
+use rule * from cmcs as cmcs_*
+
+rule mine:
+    input: "results/smoke/tables/table6.md"
+    output: "mine.md"
+    shell: "cp {{input}} {{output}}"
+""")
+    assert workspace.jobs_in(workspace.call("snakemake", "mine"))["cmcs_train"] == 3
+    assert "Groupified-VAE" in (workspace.folder / "mine.md").read_text()
+    assert "Nothing to be done" in workspace.call("snakemake", "mine")

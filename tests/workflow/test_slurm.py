@@ -26,12 +26,13 @@ PARTITIONS = {"cpu_partition": "cpu", "gpu_partition": "gpu", "gpu_type": "fake"
 GATED = """
 import time
 from pathlib import Path
+import torch
 from cmcs.methods.vae import BetaVAE
 
 class Gated(BetaVAE):
     def loss(self, batch):
         while batch.step == 2 and Path("hold").exists():
-            Path("held").touch()
+            Path(f"held{torch.initial_seed()}").touch()
             time.sleep(0.1)
         return super().loss(batch)
 """
@@ -100,7 +101,7 @@ def test_a_killed_job_is_retried_and_resumes_to_the_same_weights(cluster, slurm)
     arguments = ["all", *PROFILE, "-s", ROOT / "Snakefile", "--configfile", "overlay.yaml"]
     with cluster.start("snakemake", *arguments) as controller:
         try:
-            wait_for(folder / "held", controller)
+            wait_for(folder / "held1", controller)
             assert "running: " in cluster.cmcs("status", "overlay.yaml")
             assert "already working on" in cluster.cmcs("run", "overlay.yaml", fails=True)
             # Jobs that start from now on must still train what the controller planned.
@@ -140,7 +141,17 @@ def test_a_killed_job_is_retried_and_resumes_to_the_same_weights(cluster, slurm)
 def test_runs_share_the_one_gpu_of_a_job(cluster, slurm):
     cluster.configure(**overlay(seeds=[1, 2], compute={"device": "cpu", "runs_per_gpu": 2}))
     cluster.snakemake("data")
-    cluster.snakemake("table2", "--until", "train", *PROFILE)
+    (cluster.folder / "hold").touch()
+    arguments = ["table2", "--until", "train", *PROFILE, "-s", ROOT / "Snakefile"]
+    with cluster.start("snakemake", *arguments, "--configfile", "overlay.yaml") as controller:
+        try:
+            for seed in (1, 2):  # neither can end, so both are training at once
+                wait_for(cluster.folder / f"held{seed}", controller)
+            (cluster.folder / "hold").unlink()
+            output = controller.communicate(timeout=400)[0]
+        finally:
+            controller.kill()
+    assert controller.returncode == 0, output
     (job,) = jobs(slurm, cluster.folder)
     assert (job["TresPerNode"].rpartition("gpu:")[2], job["NumCPUs"]) == ("fake:1", "2")
     assert len(list(cluster.folder.glob("results/smoke/runs/*/weights.npz"))) == 2

@@ -19,7 +19,7 @@ def study(smoke):
 def test_every_table_and_figure_and_the_report_are_built(study):
     tables = [f"table{number}" for number in (1, 2, 3, 5, 6, 7)]
     tables += ["readings", "control", "consistency", "enriched", "plus"]
-    figures = [f"figure{number}" for number in range(4, 18)] + ["circles"]
+    figures = [f"figure{number}" for number in range(4, 18)] + ["circles", "poster"]
     expected = [f"tables/{name}.{suffix}" for name in tables for suffix in ("csv", "md", "tex")]
     expected += [f"figures/{name}.{suffix}" for name in figures for suffix in ("png", "pdf")]
     for name in [*expected, "figures/figure8.gif", "report.html", "runs.csv"]:
@@ -71,15 +71,12 @@ def test_a_loaded_run_gives_the_stored_codes(smoke, study):
     assert set(table["rows"]) == set(np.flatnonzero(~(capsule & late_hue)))
 
 
-def test_a_finished_study_has_nothing_to_do(smoke):
-    assert "Nothing to be done" in smoke.snakemake("all")
-
-
 def test_snakemake_makes_its_own_report(smoke, tmp_path):
     smoke.snakemake("--report", tmp_path / "snakemake.html")
     page = (tmp_path / "snakemake.html").read_text()
     assert "figure4.png" in page
     assert "table2.csv" in page
+    assert all(f'"{rule}"' in page for rule in ("train", "encode", "metrics"))
 
 
 def test_status_tells_done_from_failed_and_names_the_log(smoke, tmp_path):
@@ -102,6 +99,6 @@ def test_an_export_rebuilds_the_tables_with_no_data_and_no_weights(smoke, study,
     tables = workspace.folder / "results" / "smoke" / "tables"
     shutil.rmtree(tables)
     jobs = workspace.jobs_in(workspace.cmcs("run", "smoke.yaml", "table1", "table2"))
-    assert jobs.keys() == {"aggregate", "table", "table1", "table2", "total"}
+    assert jobs.keys() == {"aggregate", "table", "published_table", "table1", "table2", "total"}
     for name in ("table1.md", "table2.csv", "../runs.csv"):
         assert (tables / name).read_text() == (study / "tables" / name).read_text()

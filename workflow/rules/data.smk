@@ -1,12 +1,5 @@
 # `update` stops Snakemake from deleting an output first: another study may just have made it.
-
-DATA = PLAN.data_dir.as_posix()
-
-
-rule data:
-    """Fetch and prepare the study's data, and train nothing."""
-    input:
-        inputs_of_data,
+# `ancient` stops file times from deciding: a name holds the hash of all that its file depends on.
 
 
 rule download:
@@ -20,15 +13,16 @@ rule download:
     conda:
         CONDA
     params:
-        command=command("download"),
+        script=script("download", PLAN_FILE),
         name=download_name,
     shell:
-        "{params.command} {log:q} {params.name:q}"
+        "{params.script} {log:q} {params.name:q}"
 
 
 rule prepare:
+    """dataset.json stands for its folder: it is written last, and Snakemake copies what it updates."""
     input:
-        missing_download,
+        ancient(downloaded_file),
     output:
         update(f"{DATA}/prepared/{{folder}}/dataset.json"),
     log:
@@ -38,15 +32,15 @@ rule prepare:
     resources:
         **cluster_resources("prepare", dataset_name),
     params:
-        command=command("prepare"),
+        script=script("prepare", PLAN_FILE),
         name=dataset_name,
     shell:
-        "{params.command} {log:q} {params.name:q}"
+        "{params.script} {log:q} {params.name:q}"
 
 
 rule split:
     input:
-        missing_images,
+        ancient(f"{DATA}/prepared/{{folder}}/dataset.json"),
     output:
         update(f"{DATA}/prepared/{{folder}}/splits/{{split}}.npz"),
     log:
@@ -55,7 +49,25 @@ rule split:
     conda:
         CONDA
     params:
-        command=command("split"),
+        script=script("split", PLAN_FILE),
         name=split_name,
     shell:
-        "{params.command} {log:q} {params.name:q}"
+        "{params.script} {log:q} {params.name:q}"
+
+
+rule blind_predictors:
+    """The errors that need no training, by which a run counts as fitted."""
+    input:
+        ancient(data_of_split),
+    output:
+        update(f"{STUDY}/blind/{{name}}.json"),
+    log:
+        f"{STUDY}/logs/blind-{{name}}.log",
+    localrule: True
+    conda:
+        CONDA
+    params:
+        script=script("blind_predictors", PLAN_FILE),
+        name=blind_name,
+    shell:
+        "{params.script} {log:q} {params.name:q}"

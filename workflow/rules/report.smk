@@ -1,101 +1,146 @@
-TABLES = {name: f"{STUDY}/tables/{name}.md" for name in PLAN.tables}
-FIGURES = {name: f"{STUDY}/figures/{name}.png" for name in PLAN.figures}
-
-
-for target in [*PLAN.config.tables, *PLAN.config.figures]:
-
-    rule:
-        name:
-            target
-        input:
-            # For a target outside the study, the request says what is wrong.
-            (TABLES | FIGURES).get(target, inputs_of_aggregate),
-
-
-rule tables:
-    input:
-        *TABLES.values(),
-
-
-rule figures:
-    input:
-        *FIGURES.values(),
-
-
-rule report:
-    input:
-        REPORT,
-
-
 rule aggregate:
-    """Waits for the runs that the requested targets select, and lists every run of the study."""
+    """All that one target shows, in one file. It removes what the last such file led to."""
     input:
-        inputs_of_aggregate,
+        lambda wildcards: results_of(wildcards.name),
     output:
-        runs=f"{STUDY}/runs.csv",
-        state=state.path(PLAN),
+        f"{STUDY}/aggregated/{{name}}-{{hash}}.json",
     log:
-        f"{STUDY}/logs/aggregate.log",
+        f"{STUDY}/logs/aggregate-{{name}}-{{hash}}.log",
+    wildcard_constraints:
+        name=one_of([*PLAN.selected, "claims", "report"]),
     localrule: True
     conda:
         CONDA
     params:
-        command=command("aggregate"),
+        script=script("aggregate", PLAN_FILE),
     shell:
-        "{params.command} {log:q}"
+        "{params.script} {log:q} {output:q}"
 
 
 rule table:
     input:
-        rules.aggregate.output,
+        unpack(lambda wildcards: aggregate_of(wildcards.name)),
     output:
         report(f"{STUDY}/tables/{{name}}.csv", caption="../report/table.rst", category="Tables"),
-        f"{STUDY}/tables/{{name}}.md",
-        f"{STUDY}/tables/{{name}}.tex",
+        multiext(f"{STUDY}/tables/{{name}}", ".md", ".tex"),
     log:
         f"{STUDY}/logs/{{name}}.log",
     wildcard_constraints:
-        name="|".join(TABLES) or "$",
+        name=one_of(PLAN.tables),
     localrule: True
     conda:
         CONDA
     params:
-        command=command("table"),
+        script=script("table"),
     shell:
-        "{params.command} {log:q} {wildcards.name:q}"
+        "{params.script} {input.aggregate:q} {log:q} {wildcards.name:q}"
+
+
+rule published_table:
+    """One of the paper's tables, with its values beside ours."""
+    input:
+        unpack(lambda wildcards: aggregate_of(wildcards.name)),
+    output:
+        multiext(f"{STUDY}/tables/{{name}}_published", ".csv", ".md", ".tex"),
+    log:
+        f"{STUDY}/logs/{{name}}_published.log",
+    wildcard_constraints:
+        name=one_of(filter(outputs.paper_table, PLAN.tables)),
+    localrule: True
+    conda:
+        CONDA
+    params:
+        script=script("published_table"),
+    shell:
+        "{params.script} {input.aggregate:q} {log:q} {wildcards.name:q}"
+
+
+rule claims_table:
+    input:
+        unpack(lambda wildcards: aggregate_of("claims")),
+    output:
+        multiext(f"{STUDY}/tables/claims", ".csv", ".md"),
+    log:
+        f"{STUDY}/logs/claims.log",
+    localrule: True
+    conda:
+        CONDA
+    params:
+        script=script("claims_table"),
+    shell:
+        "{params.script} {input.aggregate:q} {log:q}"
 
 
 rule figure:
     input:
-        rules.aggregate.output,
+        unpack(lambda wildcards: aggregate_of(wildcards.name)),
+        pictures=lambda wildcards: AGGREGATES.pictures(wildcards.name),
     output:
         report(f"{STUDY}/figures/{{name}}.png", caption="../report/figure.rst", category="Figures"),
         f"{STUDY}/figures/{{name}}.pdf",
     log:
         f"{STUDY}/logs/{{name}}.log",
     wildcard_constraints:
-        name="|".join(FIGURES) or "$",
+        name=one_of(outputs.figures_to_draw(PLAN, animated=False)),
     localrule: True
     conda:
         CONDA
     params:
-        command=command("figure"),
+        script=script("figure"),
     shell:
-        "{params.command} {log:q} {wildcards.name:q}"
+        "{params.script} {input.aggregate:q} {log:q} {wildcards.name:q}"
+
+
+rule animated_figure:
+    input:
+        unpack(lambda wildcards: aggregate_of(wildcards.name)),
+        pictures=lambda wildcards: AGGREGATES.pictures(wildcards.name),
+    output:
+        report(f"{STUDY}/figures/{{name}}.png", caption="../report/figure.rst", category="Figures"),
+        f"{STUDY}/figures/{{name}}.pdf",
+        f"{STUDY}/figures/{{name}}.gif",
+    log:
+        f"{STUDY}/logs/{{name}}.log",
+    wildcard_constraints:
+        name=one_of(outputs.figures_to_draw(PLAN, animated=True)),
+    localrule: True
+    conda:
+        CONDA
+    params:
+        script=script("figure"),
+    shell:
+        "{params.script} {input.aggregate:q} {log:q} {wildcards.name:q}"
 
 
 rule page:
     input:
-        *TABLES.values(),
-        *FIGURES.values(),
+        unpack(lambda wildcards: aggregate_of("report")),
+        tables=expand(f"{STUDY}/tables/{{name}}.md", name=PLAN.tables),
+        figures=expand(f"{STUDY}/figures/{{name}}.png", name=PLAN.figures),
     output:
-        report(REPORT, caption="../report/report.rst", category="Report"),
+        report(f"{STUDY}/report.html", caption="../report/report.rst", category="Report"),
     log:
         f"{STUDY}/logs/report.log",
     localrule: True
     conda:
         CONDA
     params:
-        command=command("page"),
+        script=script("page"),
     shell:
-        "{params.command} {log:q}"
+        "{params.script} {input.aggregate:q} {log:q}"
+
+
+rule runs_csv:
+    input:
+        scores_of_study,
+    output:
+        f"{STUDY}/runs.csv",
+    log:
+        f"{STUDY}/logs/runs_csv.log",
+    localrule: True
+    conda:
+        CONDA
+    params:
+        script=script("runs_csv", PLAN_FILE),
+    shell:
+        "{params.script} {log:q}"

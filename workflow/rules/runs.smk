@@ -1,16 +1,14 @@
-# `update` stops Snakemake from deleting an output first: a duplicate job must find it there.
-
-RUN = f"{STUDY}/runs/{{run}}"
-
-
 rule train:
-    """The checkpoint is no declared output, so that it outlives a failed attempt."""
+    """The checkpoint and settings.json are no declared outputs, so they outlive a failed attempt."""
     input:
-        inputs_of_train,
+        ancient(data_of_run),
     output:
         update(f"{RUN}/weights.npz"),
     log:
         f"{RUN}/train.log",
+    wildcard_constraints:
+        run=runs_left_to("train"),
+    retries: SIZES.retries()
     group:
         "shared_gpu" if SHARED_GPU else None
     conda:
@@ -19,19 +17,22 @@ rule train:
     resources:
         **cluster_resources("train", run_name, gpu=True, shared=SHARED_GPU),
     params:
-        command=command("train"),
+        script=script("train", PLAN_FILE),
     shell:
-        "{params.command} {log:q} {wildcards.run:q}"
+        "{params.script} {log:q} {wildcards.run:q}"
 
 
 rule encode:
     input:
-        inputs_of_encode,
+        weights=ancient(lambda wildcards: run_folder(wildcards).weights),
+        data=ancient(data_of_run),
     output:
         codes=update(f"{RUN}/codes-{PLAN.codes_hash}.npz"),
         pictures=update(f"{RUN}/pictures-{PLAN.codes_hash}.npz"),
     log:
         f"{RUN}/encode.log",
+    wildcard_constraints:
+        run=runs_left_to("encode"),
     priority: 1
     conda:
         CONDA
@@ -39,14 +40,14 @@ rule encode:
     resources:
         **cluster_resources("encode", run_name, gpu=True),
     params:
-        command=command("encode"),
+        script=script("encode", PLAN_FILE),
     shell:
-        "{params.command} {log:q} {wildcards.run:q}"
+        "{params.script} {log:q} {wildcards.run:q}"
 
 
 rule metrics:
     input:
-        inputs_of_metrics,
+        codes_of_run,
     output:
         update(f"{RUN}/scores-{PLAN.scores_hash}.json"),
     log:
@@ -57,9 +58,9 @@ rule metrics:
     resources:
         **cluster_resources("metrics", run_name),
     params:
-        command=command("metrics"),
+        script=script("metrics", PLAN_FILE),
     shell:
-        "{params.command} {log:q} {wildcards.run:q}"
+        "{params.script} {log:q} {wildcards.run:q}"
 
 
 rule check:
@@ -72,6 +73,6 @@ rule check:
     resources:
         **cluster_resources("check", str, gpu=True),
     params:
-        command=command("check"),
+        script=script("check", PLAN_FILE),
     shell:
-        "{params.command} {log:q}"
+        "{params.script} {log:q}"

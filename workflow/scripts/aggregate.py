@@ -1,9 +1,7 @@
-from cmcs.jobs.job import job
-from cmcs.study import state
-from cmcs.study.datasets import record_own_datasets
-from cmcs.study.results import write_runs_csv
+from pathlib import Path
 
-with job() as (plan, _):
-    state.remember(plan)
-    write_runs_csv(plan)
-    record_own_datasets(plan)
+from cmcs.jobs.job import job
+from cmcs.report.aggregate import write_aggregate
+
+with job() as (plan, output):
+    write_aggregate(plan, Path(output))

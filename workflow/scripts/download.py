@@ -1,5 +1,5 @@
-from cmcs.data import download
+from cmcs.jobs.data import download_data
 from cmcs.jobs.job import job
 
 with job() as (plan, name):
-    download(plan.datasets[name], plan.data_dir)
+    download_data(plan, name)

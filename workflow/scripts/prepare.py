@@ -1,5 +1,5 @@
-from cmcs.data import prepare
+from cmcs.jobs.data import prepare_data
 from cmcs.jobs.job import job
 
 with job() as (plan, name):
-    prepare(plan.datasets[name], plan.data_dir)
+    prepare_data(plan, name)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from cmcs.report.claims.statistics import Check, Series, compare, decisive
+from cmcs.report.claims.statistics import Check, Series, compare, decisive, most_favourable
 from cmcs.report.grouping import Group, grouped
 from cmcs.report.wording import metric_title
 from cmcs.study.results import MEASURES, Result
@@ -14,10 +14,12 @@ Comparison = Callable[[list[Group]], Iterator[Check]]
 
 
 def series(group: Group, chosen_on: str, read: Callable[[Result], float | None]) -> Series:
-    ended = group.best(chosen_on).results.values()
+    variant = group.best(chosen_on)
+    ended = variant.results.values()
     found = (read(result) for result in ended if not result.divergence)
     values = [value for value in found if value is not None]
-    return Series(group.name, values, lost=len(ended) - len(values), settings=len(group.variants))
+    lost = len(ended) - len(values)
+    return Series(group.name, values, lost, len(group.variants), bool(variant.unfitted))
 
 
 def scores(group: Group, metric: str, chosen_on: str | None = None) -> Series:
@@ -61,6 +63,17 @@ class Beats:
         higher = MEASURES[self.metric].higher_is_better
         margin = self.margin + self.margin_share * rival.mean
         return compare(ours, rival, self.metric, title, higher, margin)
+
+
+@dataclass(frozen=True)
+class AnyOf:
+    comparisons: Sequence[Comparison]
+
+    def __call__(self, groups: list[Group]) -> Iterator[Check]:
+        checks = [check for comparison in self.comparisons for check in comparison(groups)]
+        # A score that the study lacks might have been the one.
+        if len(checks) == len(self.comparisons) or any(c.verdict == "supported" for c in checks):
+            yield most_favourable(checks)
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from cmcs.report.claims.comparisons import Beats, Comparison, Ends, KeepsFalling
+from cmcs.report.claims.comparisons import AnyOf, Beats, Comparison, Ends, KeepsFalling
 from cmcs.report.claims.statistics import Check
 from cmcs.report.grouping import Group
+from cmcs.study.targets import HEADLINE_METRICS
 
 CMCS = ("cmcs_gt", "cmcs_sp")
 GENERALISERS = ("beta_vae", "beta_tcvae", "vae_maga")
@@ -70,6 +71,14 @@ CLAIMS = [
         [Beats(CMCS, GENERALISERS, "reconstruction_pivot", rival_metric=ERROR)],
     ),
     Claim(
+        "maga_generalises",
+        "VAE-MAGA improves generalisation",
+        "VAE-MAGA has a lower held-out error (autoencode) than β-VAE and β-TCVAE.",
+        ["table1"],
+        GENERALISERS,
+        [Beats(["vae_maga"], ["beta_vae", "beta_tcvae"], ERROR)],
+    ),
+    Claim(
         "disentangles",
         "CMCS disentangles better than the baselines",
         "CMCS-GT and CMCS-SP each have a higher MIG and DCI than every baseline. They train on "
@@ -96,6 +105,16 @@ CLAIMS = [
                 margin_share=ERROR_MARGIN,
             ),
         ],
+    ),
+    Claim(
+        "plain_autoencoder",
+        "Nor does it lose reconstruction against a plain auto-encoder",
+        f"With its setting chosen on MIG, CMCS's error is less than {ERROR_MARGIN:.0%} above that "
+        "of the same networks with no other loss. This control is ours: the paper's baselines "
+        "pay for their KL term.",
+        ["autoencoder", "table2"],
+        (*CMCS, "autoencoder"),
+        [Beats(CMCS, ["autoencoder"], ERROR, chosen_on="mig", margin_share=ERROR_MARGIN)],
     ),
     Claim(
         "both_tasks",
@@ -143,6 +162,22 @@ CLAIMS = [
         ["table2"],
         CMCS,
         [Beats(["cmcs_sp"], ["cmcs_gt"], metric, margin=SCORE_MARGIN) for metric in SCORES],
+    ),
+    Claim(
+        "semi_approaches_sp",
+        "CMCS-semi approaches CMCS-SP",
+        f"CMCS-semi is less than {100 * SCORE_MARGIN:g} points below CMCS-SP on at least one of "
+        "the four scores, as the paper says this of “some metrics”. The most favourable is shown.",
+        ["table2"],
+        ("cmcs_semi", "cmcs_sp"),
+        [
+            AnyOf(
+                [
+                    Beats(["cmcs_semi"], ["cmcs_sp"], metric, margin=SCORE_MARGIN)
+                    for metric in HEADLINE_METRICS
+                ]
+            )
+        ],
     ),
     Claim(
         "circle_methods",

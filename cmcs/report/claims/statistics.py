@@ -10,7 +10,10 @@ from scipy.special import stdtrit
 
 LEAST_SEEDS = 3
 
-Verdict = Literal["supported", "contradicted", "inconclusive", "not tested"]
+Verdict = Literal[
+    "supported", "contradicted", "inconclusive", "not tested", "not tested: underfitted"
+]
+UNDERFITTED: Verdict = "not tested: underfitted"
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Series:
     values: list[float]
     lost: int = 0
     settings: int = 1
+    unfitted: bool = False
 
     @property
     def mean(self) -> float:
@@ -75,6 +79,8 @@ def compare(
         interval=None,
         verdict="inconclusive",
     )
+    if unfitted := [side.name for side in (subject, rival) if side.unfitted]:
+        return replace(check, verdict=UNDERFITTED, note=f"not fitted: {' and '.join(unfitted)}")
     if check.difference is None or seeds < LEAST_SEEDS:
         return replace(check, note=f"fewer than {LEAST_SEEDS} seeds have a score")
     # Every setting tried was a chance to be lucky on these seeds. Leave-one-seed-out scores would
@@ -99,8 +105,14 @@ def decisive(checks: list[Check]) -> Check:
     return replace(shown, rivals=len(checks))
 
 
+def most_favourable(checks: list[Check]) -> Check:
+    """For a claim that any one of `checks` would support."""
+    order = ["supported", "inconclusive", UNDERFITTED, "contradicted"]
+    return min(checks, key=lambda check: (order.index(check.verdict), -check.lead))
+
+
 def overall(checks: Iterable[Check]) -> Verdict:
     """Support needs every check, and one check is enough to contradict."""
     verdicts = {check.verdict for check in checks}
-    order: list[Verdict] = ["contradicted", "inconclusive", "supported"]
+    order: list[Verdict] = ["contradicted", UNDERFITTED, "inconclusive", "supported"]
     return next((verdict for verdict in order if verdict in verdicts), "not tested")

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
+from cmcs.files import write_text
 from cmcs.report.claims.definitions import CLAIMS, Claim
 from cmcs.report.claims.statistics import LEAST_SEEDS, Check, Verdict, overall
-from cmcs.report.document import Block, Document, Entry
+from cmcs.report.document import Block, Document, Entry, as_csv, as_markdown
 from cmcs.report.experiment import (
     Statement,
     departure_warning,
@@ -18,7 +19,7 @@ from cmcs.report.grouping import Group, Scope, grouped, groups_of
 from cmcs.report.wording import listed, number
 from cmcs.study.plan import Plan
 
-READINGS = ("step", "residual", "spare")
+READINGS = ("step", "points_per_label", "residual", "spare")
 
 METHOD = (
     "A difference is between the means of two chosen settings, with scores × 100. Each mean has a "
@@ -27,7 +28,9 @@ METHOD = (
     "supported if its whole interval is on the needed side, contradicted if it is wholly on the "
     f"other, and otherwise inconclusive, as it is with fewer than {LEAST_SEEDS} seeds. A claim is "
     "supported if all of its comparisons are, and contradicted if one is. Every rival is compared, "
-    "and the strongest of those that set the outcome is shown."
+    "and the strongest of those that set the outcome is shown. A model that has not fitted its "
+    "training data refutes and supports nothing, so outside the paper's own experiment a "
+    "comparison with one is not tested."
 )
 
 
@@ -88,6 +91,11 @@ def _first_reading(group: Group, keys: list[str]) -> Group:
     return replace(group, variants=next(iter(by_reading.values())))
 
 
+def _fitted_or_not(group: Group) -> Group:
+    """The paper's own experiment is judged as it comes out."""
+    return replace(group, variants=[replace(each, fitted_below=None) for each in group.variants])
+
+
 def _tables_of(claim: Claim, plan: Plan) -> list[str]:
     """The claim's own tables, and then those that ask to be judged like one of them."""
     own = [name for name in claim.tables if name in plan.tables]
@@ -99,8 +107,17 @@ def _finding(plan: Plan, claim: Claim, scope: Scope, groups: list[Group]) -> Fin
     groups = [group for group in groups if group.method in claim.methods and claim.admits(group)]
     absent = [name for name in claim.methods if all(group.method != name for group in groups)]
     diverged = sum(len(variant.diverged) for group in groups for variant in group.variants)
-    remarks = [f"without {listed(absent)}"] * bool(absent)
-    remarks += [f"{diverged} of the runs diverged"] * bool(diverged)
+    remarks = []
+    if absent:
+        remarks.append(f"without {listed(absent)}")
+    if diverged:
+        remarks.append(f"{diverged} of the runs diverged")
+    if not departures(plan, run):
+        if any(variant.unfitted for group in groups for variant in group.variants):
+            remarks.append("with runs that are not fitted")
+        groups = list(map(_fitted_or_not, groups))
+    elif any(group.variants[0].fitted_below is None for group in groups):
+        remarks.append("not known to be fitted")
     if any(len(group.seeds) < LEAST_SEEDS for group in groups):
         remarks.append(f"fewer than {LEAST_SEEDS} seeds")
     rounds = [list(compare(groups)) for compare in claim.comparisons]
@@ -131,7 +148,7 @@ def comparison(check: Check) -> list[Entry]:
         return number(check.metric, value, signed=True)
 
     interval = [] if check.interval is None else [" to ".join(map(signed, check.interval))]
-    among = [f"one of {check.rivals} rivals"] * (check.rivals > 1)
+    among = [f"one of {check.rivals} rivals"] if check.rivals > 1 else []
     return [
         Entry(check.title),
         Entry(f"{check.subject} − {check.rival}", among),
@@ -164,7 +181,18 @@ def block(findings: list[Finding]) -> Block:
     return Block(claim.statement, list(map(Entry, COLUMNS)), rows, text_columns=3, lead=claim.rule)
 
 
-def document(plan: Plan, blocks: list[Block]) -> Document:
+def by_claim(findings: list[Finding]) -> list[list[Finding]]:
+    return list(grouped(findings, lambda finding: finding.claim.key).values())
+
+
+def write_claims(plan: Plan) -> None:
+    findings, folder = judge(plan), plan.folder / "tables"
+    write_text(folder / "claims.csv", as_csv(records(plan, findings)))
+    write_text(folder / "claims.md", as_markdown(document(plan, findings)))
+
+
+def document(plan: Plan, findings: list[Finding]) -> Document:
+    blocks = list(map(block, by_claim(findings)))
     return Document("The paper's claims", statement(plan), blocks, [METHOD])
 
 

@@ -11,7 +11,8 @@ from cmcs.study.results import MEASURES
 from cmcs.study.targets import Table
 
 # A column that only describes another takes that one's setting, and has no winner.
-DESCRIBES = dict.fromkeys(["reconstruction_train", "reconstruction_mean_image"], "reconstruction")
+_BESIDE_THE_ERROR = ["reconstruction_train", "reconstruction_mean_image", "reconstruction_squared"]
+_OF_THE_ENCODER = ["held_out_accuracy", "held_out_r2"]
 _NOT_COMPUTED = "it does not apply to the method, or the study does not compute it"
 
 
@@ -70,10 +71,19 @@ class Cell:
         }
         return {cause: seeds for cause, seeds in causes.items() if seeds}
 
+    @property
+    def from_one_pivot(self) -> bool:
+        """The first release moved a single pivot a run, and stored no squared error."""
+        finished = self.variant.finished
+        older = any("reconstruction_squared" not in result.values for result in finished)
+        return self.metric == "reconstruction_pivot" and bool(self.values) and older
+
     def record(self) -> dict[str, Any]:
         """The cell as a row of a CSV, in the units of runs.csv."""
         group = self.group
         losses = [f"{seed_list(seeds)} {cause}" for cause, seeds in self.losses.items()]
+        if self.from_one_pivot:
+            losses.append("one pivot a run")
         return {
             "dataset": group.scope.dataset,
             "split": group.scope.split,
@@ -96,16 +106,31 @@ class Cell:
         }
 
 
-def cells_of(table: Table, group: Group) -> list[Cell]:
-    """A row. Held-out error never stands alone: a model that draws blobs can score well on it."""
-    metrics = list(table.metrics)
+def rows_of(table: Table, groups: list[Group], loss: str) -> list[list[Cell]]:
+    """The cells of one data set and split, whose error is `loss`."""
+
+    def stored(*metrics: str) -> list[str]:
+        return [metric for metric in metrics if any(group.has(metric) for group in groups)]
+
+    metrics, described = list(table.metrics), list(_BESIDE_THE_ERROR)
     if table.layout == "generalisation":
-        metrics = ["reconstruction_train", "reconstruction", "reconstruction_pivot"]
-    held_out = "reconstruction" in metrics and group.scope.split != "full"
-    if held_out and "reconstruction_train" not in metrics:
+        metrics = ["reconstruction", "reconstruction_pivot"]
+        metrics += stored("reconstruction_pivot_predicted", *_OF_THE_ENCODER)
+        described += _OF_THE_ENCODER
+    if "reconstruction" not in metrics:
+        return [[Cell(group, metric, metric) for metric in metrics] for group in groups]
+
+    # Held-out error never stands alone: a model that draws blobs can score well on it.
+    if groups[0].scope.split != "full" and "reconstruction_train" not in metrics:
         metrics.insert(metrics.index("reconstruction"), "reconstruction_train")
-    described = {name: other for name, other in DESCRIBES.items() if other in metrics}
-    return [Cell(group, metric, described.get(metric, metric)) for metric in metrics]
+    if (
+        loss == "bce"
+        and stored("reconstruction_squared")
+        and "reconstruction_squared" not in metrics
+    ):
+        metrics.insert(metrics.index("reconstruction") + 1, "reconstruction_squared")
+    chosen_on = dict.fromkeys(described, "reconstruction")
+    return [[Cell(group, name, chosen_on.get(name, name)) for name in metrics] for group in groups]
 
 
 def winners(column: list[Cell]) -> list[Cell]:

@@ -3,12 +3,15 @@
 import math
 import statistics
 from collections.abc import Iterable, Iterator
+from itertools import product
 from typing import Any
 
+from cmcs.metrics import METRICS
 from cmcs.report.document import Block, Document, Entry
 from cmcs.report.experiment import departures, state
 from cmcs.report.grouping import Group, Scope, grouped, groups_of
-from cmcs.report.tables.cells import Cell, cells_of, winners
+from cmcs.report.tables.cells import Cell, rows_of, winners
+from cmcs.report.tables.references import Reference, fit_notes, references
 from cmcs.report.wording import (
     listed,
     metric_title,
@@ -19,10 +22,15 @@ from cmcs.report.wording import (
     target_title,
 )
 from cmcs.study.plan import Plan
-from cmcs.study.results import MEASURES
+from cmcs.study.results import MEASURES, read_blind
 
 MOST_COLUMNS = 5
-_PROTOCOLS = {"reconstruction": "autoencode", "reconstruction_pivot": "given the test labels"}
+_OF_THE_DATA = ("dataset", "split", "metric", "study", "data", "caveat")
+_HOW_HELD_OUT = {
+    "reconstruction": "autoencode",
+    "reconstruction_squared": "held out",
+    "reconstruction_pivot": "given the test labels",
+}
 
 
 class ScoreTable:
@@ -30,10 +38,11 @@ class ScoreTable:
         table = plan.tables[name]
         self.plan, self.name, self.title = plan, name, target_title(name, table.title)
         self.rows = {
-            scope: [cells_of(table, group) for group in groups]
+            scope: rows_of(table, groups, plan.datasets[scope.dataset].loss)
             for scope, groups in groups_of(plan, name, table.rows_by).items()
         }
         self.cells = [cell for rows in self.rows.values() for row in rows for cell in row]
+        self.blind = {scope: read_blind(plan, *scope) for scope in self.rows}
         self.statement = state(plan, plan.runs_of(name))
         self._winners = {
             id(cell)
@@ -42,7 +51,15 @@ class ScoreTable:
         }
 
     def records(self) -> list[dict[str, Any]]:
-        return [self.record(cell) for cell in self.cells]
+        """A row for each cell, and then those of the reference rows."""
+        records = [self.record(cell) for cell in self.cells]
+        for scope, rows in self.rows.items():
+            for reference, cell in product(references(self.blind[scope]), rows[0]):
+                if (error := reference.error(cell.metric)) is not None:
+                    like = self.record(cell)
+                    record = dict.fromkeys(like) | {key: like[key] for key in _OF_THE_DATA}
+                    records.append(record | {"method": reference.name, "mean": error})
+        return records
 
     def record(self, cell: Cell) -> dict[str, Any]:
         plan, run = self.plan, cell.variant.runs[0]
@@ -59,6 +76,8 @@ class ScoreTable:
             "encoded_rows": plan.config.evaluation.rows,
             "departures": listed(departures(plan, run)),
             "method_caveat": plan.methods[run.method].caveat,
+            "unfitted_seeds": len(cell.variant.unfitted) if cell.variant.fitted_below else None,
+            "fitted_below": cell.variant.fitted_below,
         }
 
     def document(self) -> Document:
@@ -72,7 +91,8 @@ class ScoreTable:
             ((cell, reason) for cell in self.cells for reason in cell.undefined.values()),
             lambda pair: pair[1].rstrip("."),
         )
-        return divergence_notes(groups) + [
+        notes = fit_notes(self.blind) + divergence_notes(groups)
+        return notes + [
             f"Undefined for {listed(cell.group.title for cell, _ in pairs)} "
             f"({listed((MEASURES[cell.metric].title for cell, _ in pairs), '; ')}): {reason}."
             for reason, pairs in undefined.items()
@@ -84,17 +104,18 @@ class ScoreTable:
         for start in range(0, count, width):
             part = slice(start, start + width)
             header = [Entry("Method"), Entry("Labels seen"), Entry("Seeds")]
-            body = [
-                [
-                    row_heading(row[0].group),
-                    Entry(self.plan.methods[row[0].group.method].labels_seen),
-                    Entry(str(len(row[0].group.seeds))),
-                    *map(self._entry, row[part]),
-                ]
-                for row in rows
-            ]
-            title = scope.title + ", continued" * bool(start)
+            body = [self._row(row, row[part]) for row in rows]
+            for reference in references(self.blind[scope]):
+                if any(reference.error(cell.metric) is not None for cell in rows[0][part]):
+                    body.append(_reference_row(reference, rows[0][part]))
+            title = f"{scope.title}, continued" if start else scope.title
             yield Block(title, header + list(map(column_heading, rows[0][part])), body, len(header))
+
+    def _row(self, row: list[Cell], shown: list[Cell]) -> list[Entry]:
+        group = row[0].group
+        labels_seen = self.plan.methods[group.method].labels_seen
+        heading = [row_heading(row), Entry(labels_seen), Entry(str(len(group.seeds)))]
+        return heading + list(map(self._entry, shown))
 
     def _entry(self, cell: Cell) -> Entry:
         group, details = cell.group, []
@@ -112,43 +133,71 @@ class ScoreTable:
         return Entry(text, details + losses, bold=id(cell) in self._winners)
 
     def _legend(self) -> list[str]:
-        percent = any(MEASURES[cell.metric].percent for cell in self.cells)
-        several = any(len(cell.group.seeds) > 1 for cell in self.cells)
-        metrics = {cell.metric for cell in self.cells}
-        sentences = {
-            "Mean ± standard deviation over seeds.": several,
-            "One seed, so there is no spread.": not several,
-            "Scores are × 100.": percent,
-            "Bold marks the best mean.": self._winners,
-            "As in the paper, a cell shows its best setting, chosen on the reported score.": (
-                any(cell.group.searched for cell in self.cells)
-            ),
-            "“Unbiased” chooses on the other seeds and scores on the one left out, in turn.": any(
-                cell.unbiased for cell in self.cells
-            ),
-            "Training error is that of the setting chosen on held-out error.": any(
-                cell.metric == "reconstruction_train" != cell.chosen_on for cell in self.cells
-            ),
-            "“Autoencode” encodes and decodes the held-out image, and is comparable across "
-            "methods. The pivot protocol moves a training image's code by the difference in "
-            "labels.": "reconstruction_pivot" in metrics,
-        }
-        return [" ".join(sentence for sentence, applies in sentences.items() if applies)]
+        cells, metrics = self.cells, {cell.metric for cell in self.cells}
+        sentences = ["One seed, so there is no spread."]
+        if any(len(cell.group.seeds) > 1 for cell in cells):
+            sentences = ["Mean ± standard deviation over seeds."]
+        if any(MEASURES[metric].percent for metric in metrics):
+            sentences.append("Scores are × 100.")
+        if self._winners:
+            sentences.append("Bold marks the best mean.")
+        if any(cell.group.searched for cell in cells):
+            sentences.append(
+                "As in the paper, a cell shows its best setting, chosen on the reported score."
+            )
+        if any(cell.unbiased for cell in cells):
+            sentences.append(
+                "“Unbiased” chooses on the other seeds and scores on the one left out, in turn."
+            )
+        if any(cell.metric != cell.chosen_on and cell.group.searched for cell in cells):
+            sentences.append("A cell that names no setting has the one chosen on the error.")
+        if "reconstruction_pivot" in metrics:
+            sentences.append(
+                "“Autoencode” encodes and decodes the held-out image, and is comparable across "
+                "methods. The pivot protocol moves the codes of 32 training images by the "
+                "difference in labels."
+            )
+        if any(cell.from_one_pivot for cell in cells):
+            sentences.append(
+                "Cells marked “one pivot” were scored from one image a run, and are very noisy."
+            )
+        return [" ".join(sentences)]
 
 
-def row_heading(group: Group) -> Entry:
+def _reference_row(reference: Reference, columns: list[Cell]) -> list[Entry]:
+    errors = [(cell.metric, reference.error(cell.metric)) for cell in columns]
+    texts = ["" if error is None else number(metric, error) for metric, error in errors]
+    return list(map(Entry, [reference.title, reference.labels_seen, "", *texts]))
+
+
+def row_heading(row: list[Cell]) -> Entry:
     """Where rows differ in several settings, each names only those that are not the default."""
+    group = row[0].group
     named = group.variants[0].named_settings
     shared = {key: value for key, value in named.items() if key not in group.searched}
-    settings = setting_text((group.fixed if len(group.fixed) == 1 else {}) | shared)
-    return Entry(group.title, [settings] if settings else [])
+    details = [setting_text((group.fixed if len(group.fixed) == 1 else {}) | shared)]
+    if not group.searched:
+        details.append(_fit_mark(row[0]))
+    return Entry(group.title, list(filter(None, details)))
+
+
+def _fit_mark(cell: Cell) -> str:
+    seeds = cell.variant.unfitted
+    if len(seeds) == len(cell.group.seeds):
+        return "not fitted"
+    return f"{seed_list(seeds)} not fitted" if seeds else ""
 
 
 def column_heading(cell: Cell) -> Entry:
-    split = cell.group.scope.split
+    split, details = cell.group.scope.split, []
+    if split != "full" and cell.metric in _HOW_HELD_OUT:
+        details.append(_HOW_HELD_OUT[cell.metric])
+    elif split != "full" and cell.metric in METRICS:
+        details.append("on training rows")
+    if cell.metric == "mig" and (ceilings := cell.variant.values("mig_ceiling")):
+        details.append(f"ceiling {number('mig', statistics.fmean(ceilings.values()))}")
     arrow = "↑" if MEASURES[cell.metric].higher_is_better else "↓"
-    protocol = [_PROTOCOLS[cell.metric]] if cell.metric in _PROTOCOLS and split != "full" else []
-    return Entry(f"{metric_title(cell.metric, split)} {arrow}", protocol)
+    return Entry(f"{metric_title(cell.metric, split)} {arrow}", details)
 
 
 def score_lines(cell: Cell) -> tuple[str, list[str]]:
@@ -159,6 +208,10 @@ def score_lines(cell: Cell) -> tuple[str, list[str]]:
         return " or ".join(losses), lines if len(losses) > 1 else []
     if lines:
         lines.insert(0, f"{len(cell.values)} of {len(group.seeds)} seeds")
+    if group.searched and cell.variant.unfitted:
+        lines.append(_fit_mark(cell))
+    if cell.from_one_pivot:
+        lines.append("one pivot")
     others = [variant for variant in group.variants if variant is not cell.variant]
     if any(variant.missing for variant in others):
         lines.append("search unfinished")

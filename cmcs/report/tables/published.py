@@ -8,11 +8,10 @@ from typing import Any
 
 from cmcs.report.document import Block, Document, Entry
 from cmcs.report.experiment import departures
+from cmcs.report.outputs import paper_table
 from cmcs.report.tables.cells import Cell
 from cmcs.report.tables.layout import ScoreTable, column_heading, row_heading, score_lines
 from cmcs.report.wording import dataset_title, listed, scale, setting_value, spread
-
-TABLES = ("table1", "table2", "table3", "table5", "table6", "table7")
 
 _MISPRINTS = (
     "The paper's Table 5 prints MIG 95.57 for CMCS-GT on 3D Shapes at α=1000, where its Tables 2 "
@@ -45,65 +44,65 @@ class Published:
     gap: float | None
 
 
-def beside(board: ScoreTable, cell: Cell) -> Published | None:
+def beside(table: ScoreTable, cell: Cell) -> Published | None:
     group = cell.group
     if group.fixed.get("reading") == "matched":
         return None
-    stands_for = board.plan.datasets[group.scope.dataset].stands_for
+    stands_for = table.plan.datasets[group.scope.dataset].stands_for
     metric = "reconstruction" if cell.metric == "reconstruction_pivot" else cell.metric
-    key = (board.name, stands_for, group.scope.split, group.method, metric)
+    key = (paper_table(table.name), stands_for, group.scope.split, group.method, metric)
     settings = {f"{key}={setting_value(value)}" for key, value in cell.variant.settings.items()}
     for row in _paper().get(key, []):
         if row["variant"] == "best" or settings.issuperset(row["variant"].split()):
             mean, sd = (round(float(row[part]) / scale(metric), 6) for part in ("mean", "sd"))
-            comparable = sd and not departures(board.plan, cell.variant.runs[0])
+            comparable = sd and not departures(table.plan, cell.variant.runs[0])
             gap = (cell.mean - mean) / sd if comparable and cell.mean is not None else None
             return Published(mean, sd, gap)
     return None
 
 
-def records(board: ScoreTable) -> list[dict[str, Any]]:
+def records(table: ScoreTable) -> list[dict[str, Any]]:
     def record(cell: Cell) -> dict[str, Any]:
-        theirs = beside(board, cell)
-        stands_for = board.plan.datasets[cell.group.scope.dataset].stands_for
-        return board.record(cell) | {
+        theirs = beside(table, cell)
+        stands_for = table.plan.datasets[cell.group.scope.dataset].stands_for
+        return table.record(cell) | {
             "published_dataset": theirs and stands_for,
             "published_mean": theirs and theirs.mean,
             "published_sd": theirs and theirs.sd,
             "gap_in_sd": theirs and theirs.gap,
         }
 
-    return [record(cell) for cell in board.cells]
+    return [record(cell) for cell in table.cells]
 
 
-def document(board: ScoreTable) -> Document:
+def document(table: ScoreTable) -> Document:
     legend = (
         "Each cell gives our mean ± standard deviation over seeds, and under it the paper's. "
         "Scores are × 100. The gap is ours minus the paper's, in the paper's standard deviations. "
         "It is given only where the experiment is the paper's and that deviation is above 0."
     )
-    blocks = [_block(board, rows) for rows in board.rows.values()]
-    notes = [legend, *_NOTES[board.name], *board.problems()]
-    return Document(f"{board.title}, beside the published values", board.statement, blocks, notes)
+    blocks = [_block(table, rows) for rows in table.rows.values()]
+    notes = [legend, *_NOTES[paper_table(table.name) or ""], *table.problems()]
+    return Document(f"{table.title}, beside the published values", table.statement, blocks, notes)
 
 
-def _block(board: ScoreTable, rows: list[list[Cell]]) -> Block:
+def _block(table: ScoreTable, rows: list[list[Cell]]) -> Block:
     first = rows[0][0]
     title, stands_for = (
         first.group.scope.title,
-        board.plan.datasets[first.group.scope.dataset].stands_for,
+        table.plan.datasets[first.group.scope.dataset].stands_for,
     )
-    if not any(beside(board, cell) for row in rows for cell in row):
+    if not any(beside(table, cell) for row in rows for cell in row):
         title += ": nothing published"
-    elif stands_for and (why := departures(board.plan, first.variant.runs[0])):
+    elif stands_for and (why := departures(table.plan, first.variant.runs[0])):
         title += f", beside the paper's {dataset_title(stands_for)} (no gap: {listed(why)})"
-    body = [[row_heading(row[0].group), *(_entry(board, cell) for cell in row)] for row in rows]
+    body = [[row_heading(row), *(_entry(table, cell) for cell in row)] for row in rows]
     return Block(title, [Entry("Method"), *map(column_heading, rows[0])], body, text_columns=1)
 
 
-def _entry(board: ScoreTable, cell: Cell) -> Entry:
+def _entry(table: ScoreTable, cell: Cell) -> Entry:
     text, lines = score_lines(cell)
-    theirs = beside(board, cell)
+    theirs = beside(table, cell)
     if theirs is None or (cell.metric == "reconstruction_pivot" and not cell.values):
         return Entry(text, lines)
     gap = [] if theirs.gap is None else [f"gap {theirs.gap:+z.1f} sd".replace("-", "−")]

@@ -1,6 +1,7 @@
 """A small archive of a study, from which its tables rebuild without data or weights."""
 
 import io
+import json
 import tarfile
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,11 @@ import yaml
 
 from cmcs.errors import CmcsError
 from cmcs.files import atomic
-from cmcs.study import state
-from cmcs.study.datasets import RECORD, record_own_datasets
+from cmcs.report.aggregate import current_outputs
+from cmcs.study import datasets
+from cmcs.study.paths import blind_file
 from cmcs.study.plan import Plan
-from cmcs.study.results import read_results
+from cmcs.study.results import read_results, write_runs_csv
 
 
 def export_study(plan: Plan, archive: Path, weights: bool) -> int:
@@ -20,15 +22,22 @@ def export_study(plan: Plan, archive: Path, weights: bool) -> int:
     results = read_results(plan, plan.runs.values())
     if not results:
         raise CmcsError(f"no run of the study '{plan.config.study}' has finished yet.")
-    record_own_datasets(plan)
-    files = {path: path for path in [plan.folder / RECORD, *state.current_outputs(plan)]}
+    write_runs_csv(plan)
+    files = {path: path for path in [plan.folder / "runs.csv", *current_outputs(plan)]}
+    for path in (blind_file(plan, *pair) for pair in plan.splits()):
+        files[plan.folder / "blind" / path.name] = path
     for folder in (result.folder for result in results):
-        products = [folder.scores, folder.settings] + [folder.weights, folder.pictures] * weights
+        products = [folder.scores, folder.settings]
+        if weights:
+            products += [folder.weights, folder.pictures]
         files |= {folder.own(path): path for path in products}
     texts = {f"{plan.config.study}.yaml": yaml.safe_dump(_portable(plan), sort_keys=False)}
     texts |= {
         f"methods/{name}.py": info.source.text for name, info in plan.methods.items() if info.source
     }
+    if records := datasets.own_records(plan, moved=True):
+        content = {"format": datasets.FORMAT, "datasets": records}
+        texts[str(plan.folder / datasets.RECORD)] = json.dumps(content, indent=1)
 
     with atomic(archive) as temporary, tarfile.open(temporary, "w:gz", dereference=True) as tar:
         for name, path in files.items():

@@ -1,0 +1,98 @@
+"""Which of a run's files the workflow may make again.
+
+Snakemake reruns everything behind a file that it has to remake, so preparing purged data for one
+new seed would train every finished run. A product whose ingredients are gone is therefore kept.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from cmcs.errors import CmcsError
+from cmcs.study.paths import RunFolder, data_files
+from cmcs.study.plan import Plan, Run
+
+
+@dataclass(frozen=True)
+class Remaking:
+    """`forced` names the stages to redo. With `deleting`, Snakemake will delete every output."""
+
+    plan: Plan
+    forced: frozenset[str] = frozenset()
+    deleting: bool = False
+
+    def kept_from(self, stage: str) -> list[str]:
+        """The runs for which `train` or `encode` must not run."""
+        may_run = self._may_train if stage == "train" else self._may_encode
+        return [folder.run.name for folder in self._folders if not may_run(folder)]
+
+    def replaces_codes(self, folder: RunFolder) -> bool:
+        if folder.weights.exists():
+            return "encode" in self.forced
+        return self._may_train(folder)
+
+    def refuse_retraining(self, runs: Iterable[Run], pictures: bool) -> None:
+        if self.plan.config.retrain or self.plan.config.partial:
+            return
+        folders = (RunFolder(self.plan, run) for run in runs)
+        purged = [
+            f.run.name for f in folders if "train" in f.missing_stages(pictures) and f.was_purged()
+        ]
+        if purged:
+            raise CmcsError(
+                f"this would train {len(purged):,} finished run(s) again, as their weights have "
+                f"been removed (the first is {purged[0]}). Add `--config retrain=true` to go "
+                "ahead, or `--config partial=true` to keep the figures that are there. The target "
+                "`tables` needs no weights while the metric settings stay."
+            )
+
+    def notices(self) -> Iterator[str]:
+        """Why a forced stage will leave some runs as they are, and what to do instead."""
+        if not (self.forced or self.deleting):
+            return
+        trained = sum(folder.weights.exists() for folder in self._folders)
+        purged = [f for f in self._folders if f.was_purged() and not self._may_train(f)]
+        without_codes = [folder for folder in purged if not folder.codes.exists()]
+        remedy = f"To train a run again, delete its folder in {self.plan.folder / 'runs'}."
+        finished = trained + len(purged)
+        if finished and ("train" in self.forced or self.deleting):
+            yield f"No flag discards a training, so {finished:,} finished run(s) stay. {remedy}"
+        if "encode" in self.forced and purged:
+            yield f"{len(purged):,} run(s) cannot be encoded again without weights. {remedy}"
+        if "metrics" in self.forced and without_codes:
+            yield f"{len(without_codes):,} run(s) cannot be scored again without codes. {remedy}"
+
+    def _may_train(self, folder: RunFolder) -> bool:
+        if folder.weights.exists():
+            # The job stays in the graph, for those who inspect it, where nothing can set it off.
+            return self._has_data(folder) and "train" not in self.forced and not self.deleting
+        if not folder.was_purged():
+            return True
+        needed = "train" in folder.missing_stages(folder.run.name in self._pictured)
+        return needed and self.plan.config.retrain
+
+    def _may_encode(self, folder: RunFolder) -> bool:
+        if not folder.weights.exists():
+            return self._may_train(folder)
+        if self._has_data(folder) or "encode" in self.forced:
+            return True
+        if "metrics" in self.forced and not folder.codes.exists():
+            return True
+        return "encode" in folder.missing_stages(folder.run.name in self._pictured)
+
+    def _has_data(self, folder: RunFolder) -> bool:
+        return (folder.run.dataset, folder.run.split) in self._prepared
+
+    @cached_property
+    def _prepared(self) -> set[tuple[str, str]]:
+        pairs = self.plan.splits()
+        return {pair for pair in pairs if all(f.exists() for f in data_files(self.plan, *pair))}
+
+    @cached_property
+    def _pictured(self) -> set[str]:
+        drawn = [name for name, figure in self.plan.figures.items() if figure.needs_pictures]
+        return {run.name for run in self.plan.runs_of(*drawn)}
+
+    @cached_property
+    def _folders(self) -> list[RunFolder]:
+        return [RunFolder(self.plan, run) for run in self.plan.runs.values()]

@@ -1,0 +1,133 @@
+"""The rule `aggregate`: all that one target shows, gathered into one file.
+
+The file is current while its fingerprint, a hash of the target's layout, its runs' scores and the
+report's code, is that of the present. Writing it removes the target's old outputs, so an output
+that exists was made from it. File times play no part.
+"""
+
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from cmcs.files import DamagedFileError, digest, file_sha256, read_json, write_json
+from cmcs.report import outputs
+from cmcs.study import results
+from cmcs.study.paths import RunFolder, blind_file, data_files
+from cmcs.study.plan import FORMAT, Plan, Run
+
+_ABOUT_THE_MACHINE = {"compute", "slurm", "retrain", "partial", "data_dir"}
+
+
+@dataclass(frozen=True)
+class Aggregates:
+    """A target's `name` is a table, a figure, `claims` or `report`. Each file is read once."""
+
+    plan: Plan
+    _files: dict[str, Path] = field(default_factory=dict)
+    _hashes: dict[Path, str | None] = field(default_factory=dict)
+
+    def file(self, name: str) -> Path:
+        """The current aggregate if there is one, and otherwise a name that no file has."""
+        if name not in self._files:
+            present, earlier = self.fingerprint(name), _earlier(self.plan, name)
+            unused = digest([present, [path.name for path in earlier]])
+            fresh = self.plan.folder / "aggregated" / f"{name}-{unused}.json"
+            current = [path for path in earlier if _fingerprint_of(path) == present]
+            complete = current and all(map(self._content, self.inputs(name)))
+            self._files[name] = current[0] if complete else fresh
+        return self._files[name]
+
+    def needs(self, name: str) -> tuple[list[Run], bool]:
+        """The target's runs, and whether it shows their pictures."""
+        pictures = name in self.plan.figures and self.plan.figures[name].needs_pictures
+        return list(self.narrowed(name).runs.values()), pictures
+
+    def inputs(self, name: str) -> list[Path]:
+        """Scores, pictures and blind predictors. A partial request takes those that are there."""
+        runs, pictures = self.needs(name)
+        files = [path for run in runs for path in RunFolder(self.plan, run).results(pictures)]
+        if self.plan.config.partial:
+            files = [path for path in files if path.exists()]
+        if name in self.plan.figures:
+            return files
+        return files + [blind_file(self.plan, *pair) for pair in self._blind_splits(name)]
+
+    def pictures(self, name: str) -> list[Path]:
+        return [path for path in self.inputs(name) if path.name.startswith("pictures-")]
+
+    def narrowed(self, name: str) -> Plan:
+        """The plan, less what this target does not show."""
+        plan = self.plan
+        if name == "report" or (name == "claims" and not plan.tables):
+            return plan
+        return plan.narrowed(*plan.tables) if name == "claims" else plan.narrowed(name)
+
+    def fingerprint(self, name: str) -> str:
+        plan = self.narrowed(name)
+        settings = plan.config.model_dump(mode="json", exclude=_ABOUT_THE_MACHINE)
+        if name != "report":
+            settings = {key: settings[key] for key in ("study", "evaluation", "metrics")}
+        layout = plan.model_dump_json(exclude={"config", "data_dir"})
+        contents = [(path.name, self._content(path)) for path in self.inputs(name)]
+        return digest([layout, settings, contents, _report_code()])
+
+    def _content(self, path: Path) -> str | None:
+        if path not in self._hashes:
+            if not path.exists():
+                self._hashes[path] = None
+            elif path.suffix == ".npz":  # pictures are large, and change only with their scores
+                self._hashes[path] = str(path.stat().st_size)
+            else:
+                self._hashes[path] = file_sha256(path)
+        return self._hashes[path]
+
+    def _blind_splits(self, name: str) -> list[tuple[str, str]]:
+        """No data is fetched for the blind predictors alone, so scores still make tables."""
+        plan, pairs = self.plan, set()
+        for pair in self.narrowed(name).splits():
+            has_data = all(path.exists() for path in data_files(plan, *pair))
+            if has_data or blind_file(plan, *pair).exists():
+                pairs.add(pair)
+        if not plan.config.partial:
+            for run in self.needs(name)[0]:
+                pair = (run.dataset, run.split)
+                if pair not in pairs and "encode" in RunFolder(plan, run).missing_stages():
+                    pairs.add(pair)
+        return sorted(pairs)
+
+
+def write_aggregate(plan: Plan, path: Path) -> None:
+    name, aggregates = path.name.partition("-")[0], Aggregates(plan)
+    gathered = results.gather(aggregates.narrowed(name), aggregates.fingerprint(name))
+    for earlier in _earlier(plan, name):
+        earlier.unlink()
+    for output in outputs.files(plan, name):
+        output.unlink(missing_ok=True)
+    write_json(path, gathered.model_dump(mode="json"), version=FORMAT)
+
+
+def current_outputs(plan: Plan) -> list[Path]:
+    """The tables, figures and report that show the study as it now is."""
+    aggregates = Aggregates(plan)
+    names = [
+        name for name in [*plan.selected, "claims", "report"] if aggregates.file(name).exists()
+    ]
+    return [path for name in names for path in outputs.files(plan, name)]
+
+
+def _earlier(plan: Plan, name: str) -> list[Path]:
+    return sorted(plan.folder.glob(f"aggregated/{name}-*.json"))
+
+
+def _fingerprint_of(path: Path) -> str | None:
+    try:
+        return read_json(path, version=FORMAT)["gathered"]["fingerprint"]
+    except DamagedFileError:
+        return None
+
+
+@cache
+def _report_code() -> str:
+    report = Path(__file__).parent
+    sources = [Path(results.__file__), *sorted(report.rglob("*.*"))]
+    return digest([file_sha256(source) for source in sources if source.suffix != ".pyc"])

@@ -1,0 +1,67 @@
+"""The rows of a table that need no training: the blind predictors, and the mean image."""
+
+from dataclasses import dataclass
+
+from cmcs.evaluation.blind import BlindErrors, Predictor
+from cmcs.report.grouping import Scope
+from cmcs.report.wording import listed, number
+
+
+@dataclass(frozen=True)
+class Reference:
+    name: str
+    title: str
+    labels_seen: str
+    predictor: Predictor
+
+    def error(self, metric: str) -> float | None:
+        train = self.predictor.train
+        scored = self.predictor.held_out or train
+        errors = {
+            "reconstruction": scored.loss,
+            "reconstruction_squared": scored.squared,
+            "reconstruction_train": train.loss,
+            "reconstruction_train_squared": train.squared,
+        }
+        return errors.get(metric)
+
+
+def references(blind: BlindErrors | None) -> list[Reference]:
+    if blind is None:
+        return []
+    rows = [
+        Reference(f"blind-{factor}", f"Blind to {factor}", "the others", predictor)
+        for factor, predictor in blind.blind_to.items()
+    ]
+    rows.sort(key=lambda row: row.predictor.train.loss)
+    return [*rows, Reference("mean-image", "The mean image", "none", blind.mean_image)]
+
+
+def fit_notes(blind: dict[Scope, BlindErrors | None]) -> list[str]:
+    """What `not fitted` means on each data set and split, or why no run can be marked."""
+    limits, without_floor, unchecked = [], [], []
+    for scope, errors in blind.items():
+        if errors is None:
+            unchecked.append(scope.title)
+        elif errors.fitted_below is None:
+            without_floor.append(scope.title)
+        else:
+            limits.append(f"{number('reconstruction', errors.fitted_below)} on {scope.title}")
+    notes = []
+    if limits:
+        notes.append(
+            "A blind predictor knows every label but one, and draws the mean of the images that "
+            "share them. A run is fitted if its training error is under half way from a perfect "
+            f"drawing's to the best blind predictor's: {listed(limits, '; ')}."
+        )
+    if without_floor:
+        notes.append(
+            f"No run is marked as not fitted on {listed(without_floor, '; ')}: most rows have no "
+            "fellow that differs in one factor only, so no blind predictor gives a floor."
+        )
+    if unchecked:
+        notes.append(
+            f"Whether the runs have fitted {listed(unchecked, '; ')} was not checked, as the "
+            "images are not here. Build the target `data`, and then this table again."
+        )
+    return notes

@@ -1,0 +1,193 @@
+# The plan, and the functions that give the rules their files and resources.
+
+import re
+import shlex
+import sys
+from functools import partial
+from pathlib import Path
+
+from cmcs.errors import CmcsError, exit_on_error
+from cmcs.jobs import launch
+from cmcs.jobs.remaking import Remaking
+from cmcs.jobs.resources import Sizes
+from cmcs.report import outputs
+from cmcs.report.aggregate import Aggregates
+from cmcs.study import paths, results
+from cmcs.study.shipped import ROOT
+
+default_to_all_cores()
+IMPORTED = not Path(workflow.basedir).resolve().is_relative_to(ROOT.resolve())
+with exit_on_error():
+    PLAN, PLAN_FILE, IN_CONTROLLER = launch.start(config, () if IMPORTED else config_files())
+
+DATA, STUDY = PLAN.data_dir.as_posix(), PLAN.folder.as_posix()
+RUN = f"{STUDY}/runs/{{run}}"
+CONDA = str(ROOT / "envs" / "cmcs.yaml")
+COMPUTE, SLURM, SIZES = PLAN.config.compute, PLAN.config.slurm, Sizes(PLAN)
+# Snakemake adds up the `gpu` of grouped jobs, but gives them one `gres` between them.
+SHARED_GPU = SLURM.gpus and COMPUTE.runs_per_gpu > 1
+GPU_SLOTS = partial(launch.gpu_slots, PLAN)
+
+REMAKING = Remaking(PLAN, *forcing())
+AGGREGATES = Aggregates(PLAN)
+if IN_CONTROLLER:
+    for notice in REMAKING.notices():
+        print(notice, file=sys.stderr)
+
+
+onstart:
+    with exit_on_error():
+        launch.take_control(PLAN)
+
+
+onsuccess:
+    list_finished_runs()
+
+
+onerror:
+    list_finished_runs()
+
+
+def list_finished_runs():
+    """A rule could only do this for a table by planning the runs of all the others."""
+    with exit_on_error():
+        results.write_runs_csv(PLAN)
+
+
+def script(name, *arguments):
+    """A param function that takes `input` is no reason for a rerun, as a new plan would be."""
+    python = ["env", f"PYTHONPATH={ROOT}", "python"] if uses_conda() else [sys.executable]
+    words = [*python, ROOT / "workflow" / "scripts" / f"{name}.py", *arguments]
+    return lambda wildcards, input: shlex.join(map(str, words))
+
+
+def cluster_resources(stage, name, gpu=False, shared=False):
+    """The resources of a job; `name` finds its run or data set from the wildcards."""
+    resources = {
+        "mem_mb": lambda wildcards, attempt: SIZES.memory_mb(stage, name(wildcards), attempt),
+        "runtime": lambda wildcards, attempt: SIZES.minutes(stage, name(wildcards), attempt),
+        "local_gpu": 1 if gpu else None,
+        "slurm_account": SLURM.account,
+        "slurm_partition": SLURM.gpu_partition if gpu and SLURM.gpus else SLURM.cpu_partition,
+    }
+    if gpu and shared:
+        resources["gres"] = ":".join(filter(None, ["gpu", SLURM.gpu_type, "1"]))
+    elif gpu and SLURM.gpus:
+        resources |= {"gpu": 1, "gpu_model": SLURM.gpu_type}
+    return {key: value for key, value in resources.items() if value is not None}
+
+
+def one_of(names):
+    return "|".join(names) or "$"
+
+
+def runs_left_to(stage):
+    """A product that `stage` must not make again matches no rule, and so is a source file."""
+    kept = REMAKING.kept_from(stage) if IN_CONTROLLER else []
+    hashes = "|".join(name.rpartition("-")[2] for name in kept)
+    return f"[^/]+-(?!{hashes})[^/-]+" if kept else "[^/]+"
+
+
+def planned(things, name, kind):
+    with exit_on_error():
+        if name not in things:
+            raise CmcsError(f"the study '{PLAN.config.study}' has no {kind} '{name}'.")
+    return things[name]
+
+
+def run_name(wildcards):
+    return planned(PLAN.runs, wildcards.run, "run").name
+
+
+def run_folder(wildcards):
+    return paths.RunFolder(PLAN, PLAN.runs[run_name(wildcards)])
+
+
+def dataset_name(wildcards):
+    """Any one of the names under which the study uses a prepared folder."""
+    names = {info.folder(PLAN.data_dir).name: name for name, info in PLAN.datasets.items()}
+    return planned(names, wildcards.folder, "prepared data set")
+
+
+def download_name(wildcards):
+    names = {info.raw_file(PLAN.data_dir): name for name, info in PLAN.datasets.items()}
+    return planned(names, PLAN.data_dir / "raw" / wildcards.file, "download")
+
+
+def split_name(wildcards):
+    names = {
+        info.split_file(PLAN.data_dir, split): f"{name}/{split}"
+        for name, info in PLAN.datasets.items()
+        for split in info.splits
+    }
+    path = PLAN.data_dir / "prepared" / wildcards.folder / "splits" / f"{wildcards.split}.npz"
+    return planned(names, path, "split")
+
+
+def blind_name(wildcards):
+    names = {paths.blind_file(PLAN, *pair).stem: "/".join(pair) for pair in PLAN.splits()}
+    return planned(names, wildcards.name, "split")
+
+
+def downloaded_file(wildcards):
+    return PLAN.datasets[dataset_name(wildcards)].raw_file(PLAN.data_dir) or []
+
+
+def data_of_run(wildcards):
+    share_gpus(COMPUTE.runs_per_gpu, GPU_SLOTS)
+    run = run_folder(wildcards).run
+    return paths.data_files(PLAN, run.dataset, run.split)
+
+
+def data_of_split(wildcards):
+    return paths.data_files(PLAN, *blind_name(wildcards).split("/"))
+
+
+def data_of_study(wildcards):
+    return [path for pair in PLAN.splits() for path in paths.data_files(PLAN, *pair)]
+
+
+def codes_of_run(wildcards):
+    """Not `ancient` where they may be replaced, as new codes need new scores."""
+    folder = run_folder(wildcards)
+    if REMAKING.replaces_codes(folder):
+        return folder.own(folder.codes)
+    return ancient(folder.codes)
+
+
+def results_of(name):
+    with exit_on_error():
+        REMAKING.refuse_retraining(*AGGREGATES.needs(name))
+        return AGGREGATES.inputs(name)
+
+
+def aggregate_of(name):
+    """Snakemake leaves alone a file that exists, unless it has a newer input."""
+    path = AGGREGATES.file(name)
+    request = outputs.request(path.stem)
+    return {"aggregate": path, "request": ancient(request) if path.exists() else request}
+
+
+def scores_of_study(wildcards):
+    scores = [path for path in results_of("report") if path.name.startswith("scores-")]
+    path = PLAN.folder / "runs.csv"
+    if path.exists() and not (all(map(Path.exists, scores)) and results.runs_csv_is_current(PLAN)):
+        return [*scores, outputs.request(f"runs-{path.stat().st_mtime_ns}")]
+    return scores
+
+
+def files_of(*targets):
+    """What a target's name stands for."""
+    for name in targets:
+        with exit_on_error():
+            PLAN.require_target(name)
+    files = [path for name in targets for path in outputs.files(PLAN, name)]
+    nothing_to_build = all(AGGREGATES.file(name).exists() for name in targets)
+    if nothing_to_build and not results.runs_csv_is_current(PLAN):
+        files.append(f"{STUDY}/.refresh")
+    return files
+
+
+def everything(wildcards):
+    names = ["report", "claims", *PLAN.selected]
+    return [f"{STUDY}/runs.csv", *(path for name in names for path in outputs.files(PLAN, name))]

@@ -1,0 +1,68 @@
+# Every use of Snakemake's internals. Each has no public form, and the workflow runs without it.
+
+import re
+import sys
+from functools import cache
+
+import snakemake.cli
+from snakemake.utils import available_cpu_count
+
+
+def optional(remedy, otherwise=None):
+    """Call the function once. Under a Snakemake that lacks what it uses, warn and go on."""
+
+    def decorate(function):
+        @cache
+        def guarded(*arguments):
+            try:
+                return function(*arguments)
+            except (AttributeError, TypeError) as error:
+                print(f"Warning: cmcs does not know this Snakemake ({error}).", file=sys.stderr)
+                print(remedy, file=sys.stderr)
+                return otherwise
+
+        return guarded
+
+    return decorate
+
+
+@optional("Pass --cores.")
+def default_to_all_cores():
+    """For a bare `snakemake table3`. `cores` in the default profile would cap a Slurm sweep."""
+    settings = workflow.resource_settings
+    if settings.cores is None and settings.nodes is None:
+        settings.cores = available_cpu_count()
+        workflow.register_resource("_cores", settings.cores)
+
+
+@optional("To share GPUs, pass --group-components shared_gpu=N or --resources local_gpu=N.")
+def share_gpus(runs_per_gpu, count_slots):
+    """Profiles cannot read the configuration. Snakemake knows its executor only after parsing."""
+    if not workflow.execution_settings:  # a graph or a report, and no jobs
+        return
+    if workflow.non_local_exec or not workflow.is_main_process:
+        groups = workflow.group_settings
+        groups.group_components = {"shared_gpu": runs_per_gpu, **groups.group_components}
+    elif slots := count_slots():
+        workflow.register_resource("local_gpu", slots)
+
+
+@optional("Beware: --delete-all-output would delete weights.", (frozenset(), False))
+def forcing():
+    """The stages to redo, and whether all output is to go. A parse is told of neither."""
+    if not any(re.match(r"--force[ar]|--delete-a|-[a-zA-Z]*[FR]", word) for word in sys.argv):
+        return frozenset(), False
+    flags = snakemake.cli.get_argument_parser().parse_known_args()[0]
+    stages = frozenset(["train", "encode", "metrics"])
+    named = {rule.rpartition("_")[2] for rule in flags.forcerun or []}  # a module adds a prefix
+    return (stages if flags.forceall else stages & named), flags.delete_all_output
+
+
+@optional("Jobs will use the controller's Python.", False)
+def uses_conda():
+    return any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
+
+
+@optional("Run the study with `cmcs run`, which checks its file for duplicate keys.", ())
+def config_files():
+    return tuple(workflow.configfiles)
