@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 from typer import Argument, Option
@@ -10,14 +10,26 @@ from typer import Argument, Option
 from cmcs.errors import CmcsError
 
 if TYPE_CHECKING:
+    from cmcs.inputs.bins import Binning
     from cmcs.metrics import Scores
 
 
 def score(
-    codes: Annotated[Path, Argument(help="Rows × dimensions: npy, npz, CSV or TSV.")],
+    codes: Annotated[Path, Argument(help="Rows × dimensions: npy, npz, HDF5, pt, CSV or TSV.")],
     factors: Annotated[Path, Argument(help="Rows × factors, in the same order of rows.")],
     metrics: Annotated[
         str | None, Option(metavar="A,B", help="Compute only these, such as mig,dci.")
+    ] = None,
+    code_names: Annotated[
+        list[str] | None,
+        Option("--codes", metavar="A,B", help="The arrays or columns that are codes, such as z*."),
+    ] = None,
+    factor_names: Annotated[
+        list[str] | None,
+        Option("--factors", metavar="A,B", help="The arrays or columns that are factors."),
+    ] = None,
+    ignore: Annotated[
+        list[str] | None, Option(metavar="A,B", help="Columns to leave out of either table.")
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print names and numbers as JSON.")] = False,
     angles: Annotated[
@@ -33,6 +45,7 @@ def score(
     bins: Annotated[
         int | None, Option(help="Cut each continuous factor into this many levels.")
     ] = None,
+    binning: Annotated[str, Option(help="With --bins: equal counts or widths.")] = "counts",
     protocol: Annotated[str, Option(help="Sample sizes: standard or authors.")] = "standard",
     seed: Annotated[int, Option(help="Seeds every draw.")] = 0,
     heatmap: Annotated[
@@ -41,8 +54,9 @@ def score(
 ) -> None:
     """Score how well any model's codes disentangle known factors."""
     from cmcs import metrics as library
-    from cmcs.inputs.frames import row_order_notes
-    from cmcs.inputs.score_files import read_codes, read_factors
+    from cmcs.inputs.pairing import pair
+    from cmcs.inputs.remedies import COMMAND_CODES, COMMAND_FACTORS
+    from cmcs.inputs.table_files import read_code_sd, read_table_file
     from cmcs.metrics import progress
     from cmcs.metrics.catalogue import known
     from cmcs.settings import validate
@@ -56,30 +70,40 @@ def score(
             raise CmcsError(f"{heatmap}: a heat map's name must end in {', '.join(SUFFIXES)}.")
         names = names and [*names, "dci"]
 
-    code_table, factor_table = read_codes(codes), read_factors(factors)
-    order_notes = row_order_notes(code_table.row_names, factor_table.row_names)
+    code_table, factor_table = pair(
+        read_table_file(codes, COMMAND_CODES, _listed(code_names)),
+        read_table_file(factors, COMMAND_FACTORS, _listed(factor_names)),
+        _listed(ignore),
+        bins=bins,
+    )
     with progress.shown():
         scores = library.score(
-            code_table.values,
-            factor_table.values,
+            code_table,
+            factor_table,
             metrics=names,
-            factor_names=factor_table.names,
             angles=angles,
-            code_sd=code_table.code_sd,
+            code_sd=read_code_sd(codes) if settings.protocol == "authors" else None,
             settings=settings,
             discrete=discrete,
             bins=bins,
+            binning=cast("Binning", binning),
             cyclic=cyclic or (),
         )
     typer.echo(json.dumps(dict(scores), indent=1) if as_json else _table(scores))
     reasons = [f"{name} is undefined: {why}." for name, why in scores.undefined.items()]
-    for line in [*reasons, *code_table.notes, *factor_table.notes, *order_notes, *scores.notes]:
+    for line in [*reasons, *scores.notes]:
         typer.echo(line, err=True)
 
     if heatmap:
         if scores.importance is None:
             raise CmcsError(f"there is no heat map to draw: {scores.undefined['dci']}.")
-        save_heatmap(heatmap, scores.importance, factor_table.names, code_table.names)
+        dimensions = [c.name if c.has_heading else str(c.position) for c in code_table.columns]
+        save_heatmap(heatmap, scores.importance, factor_table.names, dimensions)
+
+
+def _listed(options: list[str] | None) -> list[str]:
+    """Names may be joined by commas, or given one at a time."""
+    return [name.strip() for option in options or [] for name in option.split(",")]
 
 
 def _table(scores: "Scores") -> str:

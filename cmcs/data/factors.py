@@ -1,7 +1,5 @@
 """A factor's levels, and which of them a selection in the configuration means."""
 
-import math
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,8 +7,7 @@ import numpy as np
 
 from cmcs.data.settings import Label, LabelRange, Selection
 from cmcs.errors import CmcsError, unknown
-
-UNLABELLED = -1
+from cmcs.inputs.labels import UNLABELLED, as_number, brief, find_level, snap
 
 
 @dataclass(frozen=True)
@@ -37,18 +34,6 @@ class Factor:
             raise CmcsError(f"{where}: selects no level. Levels: {brief(self.level_names)}.")
         return ranks
 
-    def find(self, label: Label) -> int | None:
-        """The rank of a level, by its name, its number, or another spelling of its name."""
-        if str(label) in self.level_names:
-            return self.level_names.index(str(label))
-        number = as_number(label)
-        if self.numbers is not None and number is not None:
-            number = self._snap(number)
-            near = [number == level for level in self.numbers]
-        else:
-            near = [folded(name) == folded(str(label)) for name in self.level_names]
-        return near.index(True) if sum(near) == 1 else None
-
     def _rank(self, label: Label, where: str) -> int:
         if self.numbers is None and not isinstance(label, str):
             # YAML hands over 1.10 as 1.1, and 007 as 7.
@@ -58,7 +43,7 @@ class Factor:
                     f"{where}: the levels are names, and this one was read as the number {label}. "
                     f"Quote it: {' or '.join(map(repr, alike))}."
                 )
-        rank = self.find(label)
+        rank = find_level(label, self.level_names, self.numbers)
         if rank is None and self.numbers is not None and as_number(label) is not None:
             valid = brief([f"{number:.12g}" for number in self.numbers])
             raise CmcsError(f"{where}: unknown level '{label}'. Valid: {valid}.")
@@ -77,29 +62,7 @@ class Factor:
                 f"{where}: the labels are whole numbers, from {min(self.numbers):g} to "
                 f"{max(self.numbers):g}, so a range cannot end at {label}. Give it in those labels."
             )
-        return self._snap(number)
-
-    def _snap(self, number: float) -> float:
-        """Let 2.0943951023931953 and 2.0944 both mean the level 2.09439510239."""
-        assert self.numbers is not None
-        nearest = min(self.numbers, key=lambda level: abs(level - number))
-        return nearest if nearest % 1 and math.isclose(nearest, number, rel_tol=1e-5) else number
-
-
-def as_number(label: Label) -> float | None:
-    try:
-        return float(label)
-    except ValueError:
-        return None
-
-
-def folded(word: str) -> str:
-    """What is left of a word without letter case, Unicode form and a closing full stop."""
-    return unicodedata.normalize("NFKC", word).casefold().rstrip(".")
-
-
-def brief(names: Sequence[str], limit: int = 16) -> str:
-    return ", ".join(names if len(names) <= limit else [*names[: limit - 2], "...", names[-1]])
+        return snap(number, self.numbers)
 
 
 def grid(levels: Sequence[Sequence[int]]) -> np.ndarray:

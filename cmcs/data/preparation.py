@@ -1,6 +1,6 @@
 """Turning any source, official, rendered or the user's, into the one stored layout."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,7 +26,7 @@ class _Content:
     ranks: np.ndarray
     sha256: str | None = None
     factor_notes: list[str] | None = None
-    pixel_note: str | None = None
+    notes: Sequence[str] = ()
 
 
 def prepare(info: DatasetInfo, data_dir: Path) -> None:
@@ -55,8 +55,8 @@ def _own_content(info: DatasetInfo, data_dir: Path) -> _Content:
             f"data.{info.name}.path: {info.settings.path} or its labels changed after the study "
             "was planned. Run again to plan with the new content."
         )
-    pixel_note = data.survey.summary(data.side)
-    return _Content(data.blocks(), data.ranks, data.sha256, data.notes, pixel_note)
+    notes = [data.survey.summary(data.side), *data.notes]
+    return _Content(data.blocks(), data.ranks, data.sha256, data.factor_notes, notes)
 
 
 def _catalogue_content(info: DatasetInfo, source: Source, data_dir: Path) -> _Content:
@@ -88,8 +88,7 @@ def _report(info: DatasetInfo, content: _Content, folder: Path) -> Iterator[str]
     colour = "grey" if channels == 1 else "colour"
     caveat = f" ({info.caveat})" if info.caveat else ""
     yield f"{info.name}: {info.rows:,} {colour} images of {height}×{width}{caveat}"
-    if content.pixel_note:
-        yield content.pixel_note
+    yield from content.notes
     yield f"loss: {info.loss}; latent dimensions: {info.latent_dim}"
     notes = content.factor_notes or [""] * len(info.factor_names)
     for name, levels, note in zip(info.factor_names, info.level_names, notes, strict=True):

@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
 
+from cmcs.inputs.bins import Binning
 from cmcs.inputs.codes import MOST_DIMENSIONS
+from cmcs.inputs.columns import as_names
+from cmcs.inputs.labels import MOST_LEVELS
 from cmcs.settings import Settings
-
-MAX_LEVELS = 1000
 
 
 def _plain_label(value: Any) -> Any:
@@ -48,7 +49,8 @@ class FactorSettings(Settings):
     """How one column of the user's labels becomes levels."""
 
     order: list[Label] | None = None
-    bins: int | list[float] | None = None  # how many of equal width, or their edges
+    bins: int | list[float] | None = None  # how many, or their edges
+    binning: Binning = "widths"
     ignore: bool = False
 
     @model_validator(mode="after")
@@ -56,8 +58,10 @@ class FactorSettings(Settings):
         if self.order is not None and self.bins is not None:
             raise ValueError("set `order` or `bins`, not both.")
         count = len(self.bins) - 1 if isinstance(self.bins, list) else self.bins
-        if count is not None and not 2 <= count <= MAX_LEVELS:
-            raise ValueError(f"`bins` must make 2 to {MAX_LEVELS} bins, not {count}.")
+        if count is not None and not 2 <= count <= MOST_LEVELS:
+            raise ValueError(f"`bins` must make 2 to {MOST_LEVELS} bins, not {count}.")
+        if self.binning == "counts" and not isinstance(self.bins, int):
+            raise ValueError("`binning` needs a number of `bins`.")
         if isinstance(self.bins, list) and any(a >= b for a, b in pairwise(self.bins)):
             raise ValueError("the edges in `bins` must increase.")
         return self
@@ -69,6 +73,8 @@ class DataSettings(Settings):
     source: str | None = None
     path: Path | None = None
     labels: Path | None = None
+    images: str | None = None  # the array of pixels, or the column that names the files
+    columns: list[str] | None = Field(None, min_length=1)  # the arrays or columns that are factors
     urls: list[str] | None = Field(None, min_length=1)
     sha256: str | None = Field(None, pattern="^[0-9a-fA-F]{64}$")
     levels: dict[str, Selection] = Field(default_factory=dict)
@@ -84,6 +90,11 @@ class DataSettings(Settings):
     @classmethod
     def _absolute(cls, path: Path | None) -> Path | None:
         return path and path.expanduser().absolute()
+
+    @field_validator("columns", mode="before")
+    @classmethod
+    def _listed(cls, names: Any) -> Any:
+        return as_names(names) if isinstance(names, str | int | list | tuple) else names
 
     @field_validator("sha256")
     @classmethod

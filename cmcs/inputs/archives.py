@@ -1,26 +1,47 @@
-"""Arrays inside npz and HDF5 files, read block by block and never unpickled."""
+"""Named arrays inside npz, HDF5 and torch files, read block by block and never unpickled."""
 
 import math
+import pickle
+import tokenize
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
 from cmcs.errors import CmcsError
+from cmcs.inputs.user_table import as_array
+
+_TORCH_SUFFIXES = (".pt", ".pth", ".ckpt")
+ARCHIVE_SUFFIXES = (".npy", ".npz", ".h5", ".hdf5", ".hdf", *_TORCH_SUFFIXES)
+_SOLE_ARRAY = "arr_0"  # NumPy's name for an array that was given none
+
+# All that a changed byte can make the readers raise.
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, tokenize.TokenError, SyntaxError, RuntimeError),
+    *(EOFError, KeyError, OSError, TypeError, ValueError),
+)
 
 BLOCK_BYTES = 16 * 2**20
 # Blocks follow an HDF5 file's chunks, so that each chunk is inflated once, up to this size.
 MAX_BLOCK_BYTES = 256 * 2**20
 
 
-def open_arrays(path: Path) -> "NpzFile | Hdf5File":
-    with path.open("rb") as stream:
-        is_zip = stream.read(2) == b"PK"
-    return NpzFile(path) if is_zip else Hdf5File(path)
+def open_arrays(path: Path) -> "Archive":
+    try:
+        with path.open("rb") as stream:
+            start = stream.read(6)
+    except OSError as error:
+        raise CmcsError(f"cannot read {path}: {error.strerror}.") from error
+    if path.suffix.lower() in _TORCH_SUFFIXES:
+        return WholeFile(path, _load_tensors(path))
+    if start == np.lib.format.MAGIC_PREFIX:
+        with _reading(path), path.open("rb") as stream:
+            return WholeFile(path, {_SOLE_ARRAY: _read_npy(stream, str(path))})
+    return NpzFile(path) if start.startswith(b"PK") else Hdf5File(path)
 
 
 class NpzFile:
@@ -31,17 +52,15 @@ class NpzFile:
 
     def shape(self, key: str) -> tuple[int, ...]:
         with self._member(key) as stream:
-            return self._header(stream, key)[0]
+            return _npy_header(stream, f"'{key}' in {self.path}")[0]
 
     def read(self, key: str) -> np.ndarray:
         with self._member(key) as stream:
-            self._header(stream, key)
-            stream.seek(0)
-            return np.lib.format.read_array(stream, allow_pickle=False)
+            return _read_npy(stream, f"'{key}' in {self.path}")
 
     def blocks(self, key: str) -> Iterator[np.ndarray]:
         with self._member(key) as stream:
-            (rows, *shape), column_major, dtype = self._header(stream, key)
+            (rows, *shape), column_major, dtype = _npy_header(stream, f"'{key}' in {self.path}")
             row_bytes = math.prod(shape) * dtype.itemsize
             step = max(1, BLOCK_BYTES // row_bytes)
             # No row of a column-major array is contiguous, so it cannot be streamed.
@@ -65,18 +84,6 @@ class NpzFile:
         ):
             yield stream
 
-    def _header(self, stream: IO[bytes], key: str) -> tuple[tuple[int, ...], bool, np.dtype]:
-        if np.lib.format.read_magic(stream) == (1, 0):
-            header = np.lib.format.read_array_header_1_0(stream)
-        else:
-            header = np.lib.format.read_array_header_2_0(stream)
-        if header[2].hasobject:
-            raise CmcsError(
-                f"'{key}' in {self.path} holds pickled Python objects, which are never loaded. "
-                "Save numbers or text, as with `array.astype(str)`."
-            )
-        return header
-
 
 class Hdf5File:
     def __init__(self, path: Path) -> None:
@@ -84,9 +91,11 @@ class Hdf5File:
 
         self.path = path
         if not h5py.is_hdf5(path):
-            raise CmcsError(f"{path} is neither an npz nor an HDF5 file.")
+            raise CmcsError(f"{path} is no npy, npz or HDF5 file. Save it again as one of these.")
         with _reading(path), h5py.File(path) as file:
-            self.keys = [key for key in file if isinstance(file[key], h5py.Dataset)]
+            names = list(file)
+            file.visit(names.append)  # also what lies in groups, as `test/codes`
+            self.keys = [key for key in dict.fromkeys(names) if isinstance(file[key], h5py.Dataset)]
             self.keys += list(file.attrs)
 
     def shape(self, key: str) -> tuple[int, ...]:
@@ -118,6 +127,64 @@ class Hdf5File:
             yield file[key] if key in file else np.asarray(file.attrs[key])
 
 
+class WholeFile:
+    """A file that is loaded at once: one NumPy array, or tensors."""
+
+    def __init__(self, path: Path, arrays: Mapping[str, Any]) -> None:
+        self.path, self.keys, self._arrays = path, list(arrays), arrays
+
+    def shape(self, key: str) -> tuple[int, ...]:
+        return self.read(key).shape
+
+    def read(self, key: str) -> np.ndarray:
+        _require(key, self.keys, self.path)
+        return as_array(self._arrays[key], f"array '{key}' in {self.path}")
+
+    def blocks(self, key: str) -> Iterator[np.ndarray]:
+        array = self.read(key)
+        step = max(1, BLOCK_BYTES // array[0].nbytes)
+        return (array[start : start + step] for start in range(0, len(array), step))
+
+
+Archive = NpzFile | Hdf5File | WholeFile
+
+
+def _load_tensors(path: Path) -> dict[str, Any]:
+    import torch
+
+    try:
+        stored = torch.load(path, map_location="cpu", weights_only=True)
+    except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, OSError, ValueError):
+        raise CmcsError(
+            f"{path} is damaged, or holds Python objects, which are never loaded. Save a tensor, "
+            "or a dict of tensors, with torch.save."
+        ) from None
+    if isinstance(stored, dict):
+        return {str(key): value for key, value in stored.items()}
+    if isinstance(stored, tuple):  # such as (codes, factors)
+        return {f"arr_{position}": value for position, value in enumerate(stored)}
+    return {_SOLE_ARRAY: stored}
+
+
+def _npy_header(stream: IO[bytes], name: str) -> tuple[tuple[int, ...], bool, np.dtype]:
+    if np.lib.format.read_magic(stream) == (1, 0):
+        header = np.lib.format.read_array_header_1_0(stream)
+    else:
+        header = np.lib.format.read_array_header_2_0(stream)
+    if header[2].hasobject:
+        raise CmcsError(
+            f"{name} holds pickled Python objects, which are never loaded. "
+            "Save numbers or text, as with `array.astype(str)`."
+        )
+    return header
+
+
+def _read_npy(stream: IO[bytes], name: str) -> np.ndarray:
+    _npy_header(stream, name)
+    stream.seek(0)
+    return np.lib.format.read_array(stream, allow_pickle=False)
+
+
 def _require(key: str, keys: list[str], path: Path) -> None:
     if key not in keys:
         raise CmcsError(f"{path} has no array '{key}'. It holds: {', '.join(keys) or 'nothing'}.")
@@ -129,5 +196,7 @@ def _reading(path: Path) -> Iterator[None]:
         yield
     except CmcsError:
         raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, ValueError) as error:
-        raise CmcsError(f"{path} is truncated or damaged ({error}).") from error
+    except _DAMAGE as error:
+        raise CmcsError(
+            f"{path} is truncated or damaged ({error}). Copy or save it again."
+        ) from error

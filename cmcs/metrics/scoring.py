@@ -6,8 +6,19 @@ from typing import Any
 import numpy as np
 
 from cmcs.errors import CmcsError, unknown
-from cmcs.inputs.codes import as_blocks, as_codes, as_factors, require_categories
-from cmcs.inputs.frames import row_order_notes, unpack
+from cmcs.inputs.bins import Binning
+from cmcs.inputs.codes import (
+    as_blocks,
+    as_code_sd,
+    as_codes,
+    require_categories,
+    whole_number_notes,
+)
+from cmcs.inputs.columns import Names, as_names, choose
+from cmcs.inputs.factors import as_ranks
+from cmcs.inputs.pairing import pair
+from cmcs.inputs.remedies import PYTHON_CODES, PYTHON_FACTORS
+from cmcs.inputs.user_table import as_table
 from cmcs.metrics.catalogue import METRICS, known
 from cmcs.metrics.circle import TURN
 from cmcs.metrics.measuring import measure
@@ -30,8 +41,12 @@ def score(
     discrete: bool = False,
     bins: int | None = None,
     cyclic: Sequence[str] = (),
+    binning: Binning = "counts",
+    code_columns: Names = None,
+    factor_columns: Names = None,
+    ignore: Names = None,
 ) -> Scores:
-    """Score how well codes (N, D) disentangle factors (N, K). Both are arrays or DataFrames.
+    """Score how well codes (N, D) disentangle factors (N, K). Give arrays, tensors or DataFrames.
 
     metrics: names from `METRICS`. The default is `settings.names`, or else all.
     factor_names: for messages. A DataFrame's columns name themselves.
@@ -42,6 +57,9 @@ def score(
     discrete: the codes are categories, which changes InfoMEC's estimators.
     bins: cut each continuous factor into this many levels.
     cyclic: with `angles`, the names of the factors whose last level is next to their first.
+    binning: whether the bins have about equal "counts" or equal "widths".
+    code_columns, factor_columns: use only these columns, by name, pattern (z*) or position.
+    ignore: the names of columns to leave out of either table.
 
     A score without a value is left out, and its reason is in `undefined`. Input that cannot be
     scored raises `CmcsError`.
@@ -51,15 +69,18 @@ def score(
     cyclic = [cyclic] if isinstance(cyclic, str) else cyclic
     metrics = settings.names if metrics is None else metrics
     asked = None if metrics is None else set(known(metrics))
-    (codes, code_rows), (factors, factor_rows) = unpack(codes), unpack(factors)
-    codes = as_codes(codes)
-    ranks, names, reading_notes = as_factors(factors, factor_names, bins)
-    if len(codes) != len(ranks):
-        raise CmcsError(
-            f"the codes have {len(codes):,} rows and the factors have {len(ranks):,}. Give both "
-            "one row for each example, in the same order."
-        )
-    reading_notes += row_order_notes(code_rows, factor_rows)
+    code_table = choose(as_table(codes, PYTHON_CODES), as_names(code_columns))
+    factor_table = as_table(factors, PYTHON_FACTORS)
+    if factor_names is not None and len(factor_names) == len(factor_table.columns):
+        factor_table, factor_names = factor_table.renamed(factor_names), None
+    factor_table = choose(factor_table, as_names(factor_columns))
+    code_table, factor_table = pair(code_table, factor_table, as_names(ignore), bins=bins)
+    if factor_names is not None:  # they name the columns that are left
+        factor_table = factor_table.renamed(factor_names)
+    codes, names = as_codes(code_table), factor_table.names
+    ranks, label_notes = as_ranks(factor_table, bins, binning)
+    reading_notes = [*code_table.notes, *factor_table.notes, *label_notes]
+    reading_notes += whole_number_notes(code_table, codes)
     if discrete:
         require_categories(codes)
     if blocks is not None:
@@ -76,7 +97,7 @@ def score(
         [names[k] for k in varying],
         settings,
         blocks=None if blocks is None else [list(blocks[k]) for k in varying],
-        code_sd=_posterior_sd(code_sd, codes) if settings.protocol == "authors" else None,
+        code_sd=as_code_sd(code_sd, code_table) if settings.protocol == "authors" else None,
         discrete=discrete,
         cyclic=cyclic,
     )
@@ -88,18 +109,6 @@ def score(
     ]
     notes += _code_warnings(sample, angles)
     return _over_all_factors(found, notes, varying, len(names))
-
-
-def _posterior_sd(code_sd: Any, codes: np.ndarray) -> np.ndarray | None:
-    if code_sd is None:
-        return None
-    code_sd = as_codes(code_sd, "posterior standard deviations")
-    if code_sd.shape != codes.shape or code_sd.min() < 0:
-        raise CmcsError(
-            f"code_sd must hold a standard deviation, at least 0, for each code: {codes.shape}. "
-            f"It has shape {code_sd.shape} and minimum {code_sd.min():.3g}."
-        )
-    return code_sd
 
 
 def _code_warnings(sample: Sample, angles: bool) -> list[str]:

@@ -24,6 +24,8 @@ SIZES = ["small", "large", "medium"]
         (["L", "S", "M"], {"order": ["XS", "S", "M", "L"]}, "S M L", [2, 0, 1], [2, 0, 1]),
         (["step10", "step2 "], {}, "step2 step10", [1, 0], [1, 0]),
         (["Red", "red", "BLUE"], {"order": ["red", "blue"]}, "red blue", [0, 0, 1], [0, 0, 1]),
+        (["Red", "red", "red.", "red", "blue"], {}, "blue red", [1, 1, 1, 1, 0], [1, 1, 1, 1, 0]),
+        (["gr\u00fcn", "gru\u0308n", "gr\u00fcn"], {}, "gr\u00fcn", [0, 0, 0], [0, 0, 0]),
         (["a", "A"], {"order": ["A", "a"]}, "A a", [1, 0], [1, 0]),
         (["2", "many", "1"], {"order": [1, 2, "many"]}, "1 2 many", [1, 2, 0], [1, 2, 0]),
         (["EU", "NA"], {"order": ["NA", "EU"]}, "NA EU", [1, 0], [1, 0]),
@@ -46,19 +48,16 @@ def test_labels_become_levels(plan, build, own_npz, values, chosen, levels, rank
 @pytest.mark.parametrize(
     ("values", "chosen", "message"),
     [
-        (np.linspace(0, 1, 50), {}, ": 50 different values in 50 rows. Set `bins`"),
-        (["1", "2", "?"], {}, r": this column has both numbers and '\?'"),
-        (["1,000", "2,500"], {}, ": this column has commas that may mark thousands"),
-        (["Red", "red"], {}, ": 'Red' and 'red' may be two spellings"),
-        (["red", "red."], {}, ": 'red' and 'red.' may be two spellings"),
-        (["gr\u00fcn", "gru\u0308n"], {}, ": .* may be two spellings"),
+        (np.linspace(0, 1, 50), {}, ": 50 different values in 50 rows.*set `bins`"),
+        (["1", "2", "?"], {}, r": '\?' in data row 3 is not a plain number.*`order`"),
+        (["1,000", "2,500"], {}, ": it is unclear whether the comma in '1,000' marks"),
         ([1, np.inf], {}, ": a label is infinite"),
         ([NAN, NAN], {}, ": no row has a label"),
         (SIZES, {"order": ["small", "large"]}, ".order: the data also has medium"),
         ([1, 2], {"order": [1, 2, 1.0]}, ".order: a level is listed twice"),
         ([1, 2], {"order": ["one", "two"]}, ".order: the labels are numbers"),
         (SIZES, {"bins": 2}, ".bins: only numbers"),
-        ([0, 1, 10], {"bins": 3}, ".bins: no row falls between 3.33333 and 6.66667"),
+        ([0, 1, 10], {"bins": 3}, ": no row falls between 3.33333 and 6.66667"),
         ([0, 1, 10], {"bins": [0, 1, 2]}, ".bins: the edges must span"),
         ([0, 1], {"bins": [0, 1, 1]}, ": the edges in `bins` must increase"),
         ([0, 1], {"bins": 10**9}, ": `bins` must make 2 to 1000"),
@@ -71,10 +70,10 @@ def test_unclear_labels_are_refused(plan, own_npz, values, chosen, message):
 
 
 def test_a_row_has_all_of_its_labels_or_none(plan, own_npz):
-    path = own_npz(side=[-1, 1, -1, 1], size=[0, 0, 1, 1])
+    path = own_npz(side=[-1, 2, -1, 2], size=[0, 0, 1, 1])
     with pytest.raises(CmcsError, match=r"^data\.mine\.factors\.side: row 0 has other labels"):
         plan("mine", path=path)
-    assert plan("mine", path=path, factors={"side": {"order": [-1, 1]}}).full_grid
+    assert plan("mine", path=path, factors={"side": {"order": [-1, 2]}}).full_grid
     assert plan("mine", path=path, factors={"side": {"ignore": True}}).factor_names == ("size",)
     with pytest.raises(CmcsError, match=r"^data\.mine\.factors\.sid: .*Did you mean 'side'"):
         plan("mine", path=path, factors={"sid": {"ignore": True}})

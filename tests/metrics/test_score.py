@@ -206,9 +206,9 @@ def test_a_continuous_factor_can_be_binned(noisy):
     ("change", "message"),
     [
         (lambda z, y: {"codes": z[1:]}, "47 rows and the factors have 48"),
-        (lambda z, y: {"codes": np.where(y == 5, np.nan, z)}, "NaN.*row 6, column 3"),
+        (lambda z, y: {"codes": np.where(y == 5, np.nan, z)}, "NaN.*row 6 of .*'code 2'"),
         (lambda z, y: {"factors": np.where(y == 5, np.nan, y)}, "'factor 2' is NaN"),
-        (lambda z, y: {"factors": z}, "looks continuous.*--bins"),
+        (lambda z, y: {"factors": z}, "looks continuous.*bins=10"),
         (lambda z, y: {"codes": z[:, :, None]}, r"shape \(48, 3, 1\)"),
         (lambda z, y: {"codes": np.full(48, "a")}, "must all be numbers"),
         (lambda z, y: {"codes": z * 1e20}, "Rescale"),

@@ -12,7 +12,7 @@ from cmcs.data.damage import count_blank
 from cmcs.data.factors import grid
 from cmcs.errors import CmcsError, warn
 from cmcs.files import file_sha256
-from cmcs.inputs.archives import Hdf5File, NpzFile, open_arrays
+from cmcs.inputs.archives import Archive, open_arrays
 
 Levels = Sequence[Sequence[int]]
 
@@ -50,11 +50,11 @@ def read_images(path: Path, source: Source, levels: Levels) -> Iterator[np.ndarr
     return _rows(blocks, _within(labels[offered], levels))
 
 
-def _holds_sub_grid(file: NpzFile | Hdf5File, source: Source) -> bool:
+def _holds_sub_grid(file: Archive, source: Source) -> bool:
     return bool(source.sub_grid) and "factors" in file.keys
 
 
-def _contents(file: NpzFile | Hdf5File, source: Source) -> tuple[str, np.ndarray]:
+def _contents(file: Archive, source: Source) -> tuple[str, np.ndarray]:
     """The name of the file's images and their labels, once both are seen to be in grid order."""
     assert source.file
     sub_grid, layout = _holds_sub_grid(file, source), source.file.layout

@@ -1,4 +1,4 @@
-"""A folder of image files with a table of their labels."""
+"""A folder of image files with a table of their labels, or with a folder for each class."""
 
 import os
 import re
@@ -7,46 +7,42 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from PIL import Image, ImageOps
 
-from cmcs.data.factors import folded
 from cmcs.data.pixels import TOO_DARK, channels_last
-from cmcs.errors import CmcsError
-from cmcs.inputs.csv_files import read_table
+from cmcs.data.settings import DataSettings
+from cmcs.errors import CmcsError, unknown
+from cmcs.inputs.cells import IMAGE_SUFFIXES, folded, names_an_image
+from cmcs.inputs.columns import choose
+from cmcs.inputs.csv_files import read_csv
+from cmcs.inputs.remedies import OWN_DATA
+from cmcs.inputs.user_table import as_table
 
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 TABLE_SUFFIXES = (".csv", ".tsv")
+# Looked for if there is no such table. CelebA's is list_attr_celeba.txt.
+OTHER_TABLES = ("*.csv.gz", "*.tsv.gz", "*attr*.txt")
+_UNNAMED = "(the unnamed first column)"
 DEEP_STEP = 257  # from 16 bits a pixel to 8
 
 
 class ImageFolder:
     """The table's rows in its order, then the images that it does not list, as unlabelled rows."""
 
-    def __init__(self, folder: Path, labels: Path | None, skip: Path) -> None:
+    def __init__(self, folder: Path, settings: DataSettings, skip: Path) -> None:
         found = _files_in(folder, skip)
-        labels = labels or _only_table(folder, found)
-        images = [file for file in found if file.suffix.lower() in IMAGE_SUFFIXES]
+        images = [file for file in found if names_an_image(file.name)]
         if not images:
             raise CmcsError(f"{folder} holds no images ({', '.join(IMAGE_SUFFIXES)}).")
-        table, index = read_table(labels), _FileIndex(folder, images)
-        if not isinstance(table.columns[0], str):
-            raise CmcsError(f"{labels} needs a header that names each column with a word.")
-        file_column = index.column_of_files({name: list(table[name]) for name in table}, labels)
-        listed = [index.resolve(cell, labels) for cell in table[file_column]]
-        if repeated := [file for file, count in Counter(listed).items() if count > 1]:
-            raise CmcsError(
-                f"{labels} lists {repeated[0].name} more than once in '{file_column}', the column "
-                "that was taken to name the files. One column must name each file once."
-            )
+        if labels := settings.labels or _only_table(folder, found):
+            listed, cells = _listed_in(labels, _FileIndex(folder, images), settings.images)
+        else:
+            listed, cells = images, _classes(folder, images, is_chosen=bool(settings.columns))
         unlisted = sorted(set(images).difference(listed))
 
         self.files = listed + unlisted
         self.row_names: list[str] | None = [file.name for file in self.files]
-        self.columns = {
-            name: np.array([*table[name], *[""] * len(unlisted)])
-            for name in table
-            if name != file_column
-        }
+        self.table = choose(as_table(cells, OWN_DATA, labels or folder), settings.columns or ())
 
     def blocks(self) -> Iterator[np.ndarray]:
         # One image a block, as their sizes may differ.
@@ -77,12 +73,62 @@ def _files_in(folder: Path, skip: Path) -> list[Path]:
     return files
 
 
-def _only_table(folder: Path, files: Iterable[Path]) -> Path:
-    tables = [f for f in files if f.suffix.lower() in TABLE_SUFFIXES and f.parent == folder]
-    if len(tables) != 1:
-        names = ", ".join(table.name for table in tables) or "no CSV or TSV file"
+def _only_table(folder: Path, files: Iterable[Path]) -> Path | None:
+    beside = [file for file in files if file.parent == folder]
+    tables = [file for file in beside if file.suffix.lower() in TABLE_SUFFIXES]
+    tables = tables or [file for file in beside if any(map(file.match, OTHER_TABLES))]
+    if len(tables) > 1:
+        names = ", ".join(table.name for table in tables)
         raise CmcsError(f"name the table of labels, as {folder} holds {names}.")
-    return tables[0]
+    return tables[0] if tables else None
+
+
+def _listed_in(
+    labels: Path, index: "_FileIndex", file_column: str | None
+) -> tuple[list[Path], pd.DataFrame]:
+    """The files that the table lists, and its other columns."""
+    table = read_csv(labels)
+    if not isinstance(table.columns[0], str):
+        raise CmcsError(f"{labels} needs a header that names each column with a word.")
+    if file_column is not None and file_column not in table:
+        raise CmcsError(f"{labels}: {unknown('column of `images`', file_column, table.columns)}")
+    columns = {name: list(table[name]) for name in table}
+    unnamed = [cell for cell in table.index if isinstance(cell, str)]
+    if unnamed and names_an_image(unnamed[0]) and not any(map(names_an_image, table.iloc[0])):
+        columns = {_UNNAMED: unnamed} | columns
+    file_column = file_column or index.column_of_files(columns, labels)
+    listed = [index.resolve(cell, labels) for cell in columns[file_column]]
+    if repeated := [file for file, count in Counter(listed).items() if count > 1]:
+        raise CmcsError(
+            f"{labels} lists {repeated[0].name} more than once in '{file_column}', the column "
+            "that was taken to name the files. One column must name each file once."
+        )
+    if list(table) == [file_column]:
+        raise CmcsError(f"{labels} has no column of labels beside '{file_column}'.")
+    return listed, table.drop(columns=file_column, errors="ignore")
+
+
+def _classes(folder: Path, images: list[Path], *, is_chosen: bool) -> pd.DataFrame:
+    """The folders that each image lies in: a column for each depth at which they differ."""
+    paths = pd.DataFrame(
+        [dict(enumerate(image.relative_to(folder).parent.parts)) for image in images]
+    )
+    paths = paths.loc[:, paths.nunique() > 1].sort_index(axis="columns")
+    if paths.empty:
+        raise CmcsError(
+            f"name the table of labels, as {folder} holds no CSV or TSV file, and no folder for "
+            "each class."
+        )
+    if paths.shape[1] == 1:
+        return paths.set_axis(["class"], axis="columns")
+    paths = paths.rename(columns=lambda depth: f"folder_{depth + 1}")
+    if not is_chosen:  # folders such as train and test are no factor
+        examples = ", ".join(f"{name} (as '{paths[name].dropna().iloc[0]}')" for name in paths)
+        raise CmcsError(
+            f"the images lie in folders within folders. Name a table of labels, or say in "
+            f"`columns` which are factors: {examples}."
+        )
+    return paths
 
 
 class _FileIndex:
@@ -108,7 +154,7 @@ class _FileIndex:
     def column_of_files(self, columns: dict[str, list[str]], table: Path) -> str:
         def evidence(name: str) -> tuple[int, bool]:
             cells = {cell for cell in columns[name][:1000] if self.matches(cell)}
-            return len(cells), any(cell.lower().endswith(IMAGE_SUFFIXES) for cell in cells)
+            return len(cells), any(map(names_an_image, cells))
 
         scores = {name: evidence(name) for name in columns}
         best = [name for name in scores if scores[name] == max(scores.values())]
@@ -118,7 +164,9 @@ class _FileIndex:
                 "Add one, under a heading such as `file`."
             )
         if len(best) > 1:
-            raise CmcsError(f"both '{best[0]}' and '{best[1]}' in {table} name images. Keep one.")
+            raise CmcsError(
+                f"both '{best[0]}' and '{best[1]}' in {table} name images. Name one in `images`."
+            )
         if self.matches(best[0]):
             raise CmcsError(f"{table} needs a header that names each column with a word.")
         return best[0]

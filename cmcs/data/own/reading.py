@@ -1,4 +1,4 @@
-"""The user's own data: an npz, an HDF5 file, or a folder of images with a table of labels."""
+"""The user's own data: an archive of arrays, or a folder of images."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -10,12 +10,16 @@ from typing import Protocol
 import numpy as np
 
 from cmcs.data.factors import Factor
-from cmcs.data.labels import read_labels
+from cmcs.data.own.factors import rank_labels
 from cmcs.data.pixels import Survey, channels_last, resize, survey, to_bytes
 from cmcs.data.settings import DataSettings
 from cmcs.errors import CmcsError
 from cmcs.files import digest, file_sha256, read_json, write_json
 from cmcs.inputs.archives import open_arrays
+from cmcs.inputs.labels import UNLABELLED
+from cmcs.inputs.remedies import OWN_DATA
+from cmcs.inputs.table_files import archive_table
+from cmcs.inputs.user_table import UserTable
 
 SURVEY_FORMAT = 1
 
@@ -26,7 +30,7 @@ class MissingDataError(CmcsError):
 
 class LabelledImages(Protocol):
     files: list[Path]  # those that hold the pixels
-    columns: dict[str, np.ndarray]
+    table: UserTable
     row_names: list[str] | None
 
     def blocks(self) -> Iterator[np.ndarray]:
@@ -34,34 +38,38 @@ class LabelledImages(Protocol):
 
 
 class ImageArchive:
-    """The arrays `images`, `factors` and, optionally, `factor_names` of an npz or HDF5 file."""
+    """An array of images and arrays of labels, in an npz, HDF5 or torch file."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, images: str | None, columns: Sequence[str]) -> None:
         self._file = file = open_arrays(path)
         self.files = [path]
         self.row_names: list[str] | None = None
-        shape, labels = file.shape("images"), file.read("factors")
-        if len(shape) not in (3, 4) or 0 in shape:
-            raise CmcsError(f"`images` has shape {shape}, not (rows, height, width[, channels]).")
-        if labels.ndim not in (1, 2) or len(labels) != shape[0]:
+        is_dsprites = "imgs" in file.keys and "images" not in file.keys
+        self.key = images or ("imgs" if is_dsprites else "images")
+        if self.key not in file.keys:
             raise CmcsError(
-                f"`factors` has shape {labels.shape}, and needs one row for each of the "
-                f"{shape[0]:,} images."
+                f"{path} has no array '{self.key}'. It holds: {', '.join(file.keys) or 'nothing'}. "
+                "Name the array of pixels in `images`, and the factors in `columns`."
             )
-        if fields := labels.dtype.names:
-            names, columns = list(fields), [labels[field].ravel() for field in fields]
-        else:
-            columns = list(labels.reshape(shape[0], -1).T)
-            names = [f"factor_{index}" for index in range(len(columns))]
-        if "factor_names" in file.keys:
-            given = file.read("factor_names").ravel().tolist()
-            names = [n.decode(errors="replace") if isinstance(n, bytes) else str(n) for n in given]
-        if not len(names) == len(set(names)) == len(columns):
-            raise CmcsError(f"`factor_names` must be {len(columns)} different names, not {names}.")
-        self.columns = dict(zip(names, columns, strict=True))
+        shape = file.shape(self.key)
+        if len(shape) not in (3, 4) or 0 in shape:
+            raise CmcsError(
+                f"`{self.key}` has shape {shape}, not (rows, height, width[, channels])."
+            )
+        table = archive_table(file, OWN_DATA, columns)
+        if table.shape[0] != shape[0]:
+            advice = " Transpose them." if table.shape[1] == shape[0] else ""
+            raise CmcsError(
+                f"the factors have shape {table.shape}, and need one row for each of the "
+                f"{shape[0]:,} images.{advice}"
+            )
+        names = [c.name if c.has_heading else f"factor_{c.position}" for c in table.columns]
+        if len(set(names)) < len(names):
+            raise CmcsError(f"`factor_names` must be {len(names)} different names, not {names}.")
+        self.table = table.renamed(names)
 
     def blocks(self) -> Iterator[np.ndarray]:
-        return map(channels_last, self._file.blocks("images"))
+        return map(channels_last, self._file.blocks(self.key))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +77,8 @@ class OwnData:
     images: LabelledImages
     survey: Survey
     factors: list[Factor]
-    notes: list[str]  # how each factor's order was chosen
+    factor_notes: list[str]  # how each factor's levels were found
+    notes: list[str]
     ranks: np.ndarray
     side: int
     signature: str
@@ -105,16 +114,20 @@ def read_own_data(settings: DataSettings, data_dir: Path, where: str) -> OwnData
         from cmcs.data.own.image_folder import ImageFolder
 
         with _blaming(f"{where}.labels"):
-            images = ImageFolder(path, settings.labels, skip=data_dir)
+            images = ImageFolder(path, settings, skip=data_dir)
     elif settings.labels:
         raise CmcsError(f"{where}.labels: only a folder takes a table; a file holds `factors`.")
     else:
         with _blaming(f"{where}.path"):
-            images = ImageArchive(path)
-    columns = read_labels(images.columns, images.row_names, settings.factors, where)
+            images = ImageArchive(path, settings.images, settings.columns or ())
+    labels = rank_labels(images.table, images.row_names, settings, where)
+    unlisted = len(images.row_names) - len(labels.ranks) if images.row_names else 0
+    ranks = np.pad(labels.ranks, [(0, unlisted), (0, 0)], constant_values=UNLABELLED)
 
     signature = _signature(images.files)
-    cache = data_dir / "surveys" / f"{signature}.json"
+    # One file may hold several arrays of images.
+    surveyed = digest([signature, settings.images], 20) if settings.images else signature
+    cache = data_dir / "surveys" / f"{surveyed}.json"
     if not cache.exists():
         with _blaming(f"{where}.path"):
             found = survey(images.blocks()).model_dump(mode="json")
@@ -126,9 +139,10 @@ def read_own_data(settings: DataSettings, data_dir: Path, where: str) -> OwnData
     return OwnData(
         images=images,
         survey=Survey.model_validate(record["survey"]),
-        factors=[column.factor for column in columns],
-        notes=[column.note for column in columns],
-        ranks=np.stack([column.ranks for column in columns], axis=1),
+        factors=labels.factors,
+        factor_notes=labels.factor_notes,
+        notes=labels.notes,
+        ranks=ranks,
         side=settings.size,
         signature=signature,
         sha256=record["sha256"],

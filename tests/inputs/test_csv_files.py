@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from cmcs import CmcsError
-from cmcs.inputs.csv_files import as_numbers, read_table
+from cmcs.inputs.cells import as_numbers
+from cmcs.inputs.csv_files import read_csv
 
 CLEAN = {"shape": ["cube", "ball", "cube"], "x": ["1", "2", ""], "y": ["3", "4", "5"]}
 
@@ -12,7 +13,7 @@ CLEAN = {"shape": ["cube", "ball", "cube"], "x": ["1", "2", ""], "y": ["3", "4",
 def read(tmp_path):
     def read(text, encoding="utf-8"):
         (tmp_path / "t.csv").write_bytes(text.encode(encoding))
-        return read_table(tmp_path / "t.csv").to_dict("list")
+        return read_csv(tmp_path / "t.csv").to_dict("list")
 
     return read
 
@@ -46,6 +47,8 @@ def test_every_spelling_gives_the_same_table(read, text):
         ("0,5;1,5\n2,5;3\n", {0: ["0,5", "2,5"], 1: ["1,5", "3"]}),
         ("0,1\n0,0\n1,1\n", {0: ["0", "0", "1"], 1: ["1", "0", "1"]}),
         ("0\n1\n2\n", {0: ["0", "1", "2"]}),
+        ("label\nclass 1\nclass 2\n", {"label": ["class 1", "class 2"]}),
+        ("shape  x\ncube 1 \n ball 2\n", {"shape": ["cube", "ball"], "x": ["1", "2"]}),
         ("my factor\n1\n2\n", {"my factor": ["1", "2"]}),
     ],
 )
@@ -67,7 +70,7 @@ def test_a_first_row_of_data_is_kept(read, text, expected):
 def test_numbers_survive_pandas_and_numpy(tmp_path, save, columns):
     codes = np.random.default_rng(0).normal(size=(5, columns))
     save(tmp_path / "t.csv", codes)
-    table = read_table(tmp_path / "t.csv")
+    table = read_csv(tmp_path / "t.csv")
     assert np.array_equal(np.column_stack([as_numbers(table[name]) for name in table]), codes)
 
 
@@ -79,6 +82,7 @@ def test_numbers_survive_pandas_and_numpy(tmp_path, save, columns):
         ("a,a\n1,2\n", "two columns are named 'a'"),
         ("a,,c\n1,2,3\n", "the column after 'a' has no name"),
         ("a,b\n1,2\n1,2,5\n3,4\n", "line 3: 3 cells"),
+        ("x;y\n0,5;1.250\n1;750\n", "the point in '1.250' may mark thousands"),
         ("x\n0,5\n0,7\n", "two columns, or one with decimal commas"),
     ],
 )

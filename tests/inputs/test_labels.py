@@ -1,0 +1,121 @@
+"""The same labels get the same ranks as a file, as a DataFrame and as a data set's labels."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cmcs import CmcsError, open_dataset, score
+from cmcs.inputs.factors import as_ranks
+from cmcs.inputs.remedies import COMMAND_FACTORS, PYTHON_FACTORS
+from cmcs.inputs.table_files import read_table_file
+from cmcs.inputs.user_table import as_table
+
+RANKS = np.arange(60) % 3
+OTHER = np.arange(60) // 12
+
+
+@pytest.fixture
+def readers(pictures):
+    """Three functions, each of which ranks the column `f` of the same table."""
+    files = pictures([f"{row}.png" for row in range(60)])
+
+    def readers(values, bins=None, binning="widths"):
+        frame = pd.DataFrame({"f": values, "other": OTHER})
+        frame.to_csv("y.csv", index=False)
+        frame.assign(file=files, id=np.arange(60) * 3).to_csv("faces/labels.csv", index=False)
+        chosen = {"f": {"bins": bins, "binning": binning}}
+        return [
+            lambda: as_ranks(read_table_file(Path("y.csv"), COMMAND_FACTORS), bins, binning)[0],
+            lambda: as_ranks(as_table(frame, PYTHON_FACTORS), bins, binning)[0],
+            lambda: open_dataset("faces", size=16, factors=chosen).ranks,
+        ]
+
+    return readers
+
+
+def respelt(words, **changes):
+    words = np.array(words, object)[RANKS]
+    words[[int(row[1:]) for row in changes]] = list(changes.values())
+    return words
+
+
+@pytest.mark.parametrize(
+    ("values", "ranks"),
+    [
+        (respelt(["cube", "heart", "square"], r2="Square", r5="square.", r8=" ｓquare"), RANKS),
+        (respelt(["A", "a", "b"]), RANKS),
+        (respelt(["7", "a", "b"]), RANKS),
+        (respelt(["0,5", "1", "10,25"]), RANKS),
+        (respelt([0, 0.3, 1], r0=np.sin(2 * np.pi), r1=0.1 * 3), RANKS),
+        (np.where(RANKS == 0, -1, 1), RANKS > 0),
+        (RANKS > 0, RANKS > 0),
+    ],
+)
+def test_labels_rank_alike_everywhere(readers, values, ranks):
+    for read in readers(values):
+        assert np.array_equal(read(), np.c_[ranks, OTHER])
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        (respelt([1, 2, 3], r4="?", r9="?"), r"'\?' in data row 5 is not a plain number"),
+        (respelt([500, "1 000", "1 500"], r4="2 000"), "'1 000' in data row 2"),
+        (respelt([-1, 1, 1], r4=None), "empty in 1 of 60 rows|4.png has other labels, but ''"),
+        (np.linspace(0, 1, 60), "60 different values in 60 rows. It looks continuous"),
+    ],
+)
+def test_labels_are_refused_alike_everywhere(readers, values, message):
+    for read in readers(values):
+        with pytest.raises(CmcsError, match=message):
+            read()
+
+
+def test_a_callers_common_word_among_numbers_is_a_level(readers):
+    assert np.array_equal(readers(respelt([2, 4, "more"]))[1]()[:, 0], RANKS)
+
+
+@pytest.mark.parametrize(
+    ("binning", "counts"), [("counts", [20, 20, 20]), ("widths", [35, 14, 11])]
+)
+def test_either_rule_of_bins_is_at_every_entry_point(readers, binning, counts):
+    for read in readers(np.linspace(0, 1, 60) ** 2, 3, binning):
+        assert np.bincount(read()[:, 0]).tolist() == counts
+
+
+def test_the_command_cuts_equal_counts_unless_told(command):
+    values = np.linspace(0, 1, 60) ** 2
+    np.save("t.npy", np.c_[values, OTHER])
+    assert "equal counts, with edges 0, 0.1149," in command("t.npy t.npy --bins 3").notes
+    assert "edges 0, 0.3333," in command("t.npy t.npy --bins 3 --binning widths").notes
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "counts"),
+    [
+        (0, 850, [850, 150]),
+        (0, 300, [300, 100, 200, 200, 200]),
+        (50, 900, [50, 850, 100]),
+        (350, 650, [200, 150, 300, 150, 200]),
+        (210, 490, [200, 290, 110, 200, 200]),
+    ],
+)
+def test_ties_are_binned_as_their_mirror_image_is(first, last, counts):
+    values = np.linspace(0, 1, 10_000)
+    values[10 * first : 10 * last] = values[10 * first]
+    ranks = as_ranks(as_table(np.c_[values, -values], PYTHON_FACTORS), 5, "counts")[0]
+    assert np.array_equal(ranks[:, 0], ranks[:, 1].max() - ranks[:, 1])
+    assert (np.bincount(ranks[:, 0]) / 10).tolist() == counts
+
+
+def test_minus_one_as_a_level_is_pointed_out():
+    notes = score(np.c_[RANKS, OTHER], np.c_[RANKS - 1, OTHER], metrics="mig").notes
+    assert any("'factor 0', -1 was taken as a level" in note for note in notes)
+
+
+def test_minus_one_beside_a_constant_still_marks_unlabelled_rows():
+    labels = [[1, 0], [-1, -1], [1, 2]]
+    np.savez("mine.npz", images=np.full((3, 16, 16), 99), factors=labels)
+    assert open_dataset("mine.npz").factors.tolist() == labels
