@@ -1,7 +1,6 @@
 """Named arrays inside npz, HDF5 and torch files, read block by block and never unpickled."""
 
 import math
-import pickle
 import tokenize
 import zipfile
 import zlib
@@ -154,7 +153,7 @@ def _load_tensors(path: Path) -> dict[str, Any]:
 
     try:
         stored = torch.load(path, map_location="cpu", weights_only=True)
-    except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, OSError, ValueError):
+    except Exception:  # torch passes on whatever a damaged file makes its parser raise
         raise CmcsError(
             f"{path} is damaged, or holds Python objects, which are never loaded. Save a tensor, "
             "or a dict of tensors, with torch.save."

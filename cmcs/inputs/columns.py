@@ -44,14 +44,14 @@ def choose(table: UserTable, names: Sequence[str], arrays: Sequence[str] = ()) -
     """Keep the columns that `names` give by heading, pattern or position; all, without names."""
     if not names:
         return table
-    kept: list[Column] = []
+    kept: dict[Column, None] = {}  # in the order asked for, each once
     for name in names:
         found = matching(table, name) or [c for c in table.columns if str(c.position) == name]
         if not found:
             kind = "array or column" if len(arrays) > 1 else "column"
             valid = [*arrays, *table.names] if len(arrays) > 1 else table.names
             raise CmcsError(f"{table.path or table.remedies.what}: {unknown(kind, name, valid)}")
-        kept += [column for column in found if column not in kept]
+        kept |= dict.fromkeys(found)
     # The names of the rows are still checked against the other table's.
     others = [c for c in _row_name_columns(table, has_measurements=True) if c not in kept]
     return replace(
@@ -62,7 +62,7 @@ def choose(table: UserTable, names: Sequence[str], arrays: Sequence[str] = ()) -
 
 
 def without(table: UserTable, names: Sequence[str]) -> UserTable:
-    ignored = [column for name in names for column in matching(table, name)]
+    ignored = {column for name in names for column in matching(table, name)}
     kept = [column for column in table.columns if column not in ignored]
     if not kept:
         raise CmcsError(f"every column of the {table.remedies.what} is ignored. Keep at least one.")

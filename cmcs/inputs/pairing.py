@@ -63,14 +63,25 @@ def _check_shapes(codes: UserTable, factors: UserTable) -> None:
             )
         )
     if codes.shape[0] != factors.shape[0]:
-        is_wide = any(table.shape[0] < table.shape[1] for table in (codes, factors))
         raise CmcsError(
             f"the codes have {codes.shape[0]:,} rows and the factors have {factors.shape[0]:,}. "
-            "Give both one row for each example, in the same order."
-            + (" If a table has a column for each, transpose it." if is_wide else "")
+            f"Give both one row for each example, in the same order.{_likely_cause(codes, factors)}"
         )
     if codes.shape[0] < 2:
         raise CmcsError(f"{shapes}. Give one row for each example, and at least two rows.")
+
+
+def _likely_cause(codes: UserTable, factors: UserTable) -> str:
+    shorter, longer = sorted((codes, factors), key=lambda table: table.shape[0])
+    if shorter.shape[0] < shorter.shape[1]:
+        return " If a table has a column for each, transpose it."
+    if longer.is_array or longer.shape[0] > shorter.shape[0] + 2:
+        return ""
+    first, last = (", ".join(str(c.values[row]) for c in longer.columns[:3]) for row in (0, -1))
+    return (
+        f" The rows of the {longer.remedies.what} run from '{first}' to '{last}': remove any that "
+        "holds headings, units or totals."
+    )
 
 
 def _row_order_notes(codes: UserTable, factors: UserTable) -> list[str]:

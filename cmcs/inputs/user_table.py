@@ -1,5 +1,6 @@
 """The one form that every table takes, whether it came as a file, a DataFrame or an array."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -71,13 +72,15 @@ def as_table(values: Any, remedies: Remedies, path: Path | None = None) -> UserT
         names, cells = list(frame.columns), [_series(series) for _, series in frame.items()]
         for level, name in enumerate(frame.index.names):
             rows = np.asarray(frame.index.get_level_values(level))
-            table.row_names[str(name or UNNAMED_INDEX)] = rows
+            if name or not np.array_equal(rows, np.arange(len(rows))):  # else it says nothing
+                table.row_names[str(name or UNNAMED_INDEX)] = rows
         if path and not isinstance(names[0], str):  # a file without a header
             names = None
     elif (array := as_array(values, remedies.what)).dtype.names:
         names = array.dtype.names
         cells = [array[name].ravel() for name in names]
-        _check_shape((array.size, *array.dtype[0].shape, len(names)), table)
+        widest = max((array.dtype[name].shape for name in names), key=math.prod)
+        _check_shape((array.size, len(names), *(n for n in widest if n > 1)), table)
     else:
         array = array[:, None] if array.ndim == 1 else array
         _check_shape(array.shape, table)
@@ -148,7 +151,7 @@ def _plain(values: np.ndarray) -> np.ndarray:
     if not any(isinstance(cell, str) for cell in cells):
         try:
             return np.array(cells, np.float64).reshape(len(cells))
-        except (TypeError, ValueError):
+        except (RuntimeError, TypeError, ValueError):
             pass  # dates, or other objects that are labels by their text
     text = ["" if cell is None else str(cell).strip() for cell in cells]
     numbers = as_numbers(text)

@@ -144,6 +144,13 @@ def test_transposed_arrays_are_refused(dimensions, rows, which):
         mig(codes, factors if which == "the codes" else factors.T)
 
 
+def test_a_row_of_totals_is_shown(command, clean):
+    clean.factors.loc[180] = [180, 450, 810]
+    clean.factors.to_csv("y.csv", index=False)
+    with pytest.raises(CmcsError, match=r"181.*to '180\.0, 450\.0, 810\.0'.*totals"):
+        command("z.npy y.csv")
+
+
 def test_transposed_files_are_refused(command, clean):
     clean.codes.T.to_csv("z.csv")
     np.save("y.npy", clean.factors.T)

@@ -174,7 +174,10 @@ class _FileIndex:
     def resolve(self, cell: str, table: Path) -> Path:
         files = self.matches(cell)
         if not files:
-            raise CmcsError(f"{table} lists '{cell}', which is no image in the folder.")
+            raise CmcsError(
+                f"{table} lists '{cell}', which is no image in the folder. Remove that row, or add "
+                "the image."
+            )
         if len(files) > 1:
             raise CmcsError(f"'{cell}' in {table} could be {files[0]} or {files[1]}. Say which.")
         return files[0]
