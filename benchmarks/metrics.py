@@ -55,7 +55,7 @@ def main() -> None:
     print(f"Synthetic codes, {len(codes):,} × {codes.shape[1]}; CPU seconds")
     for name in SEPARATELY:
         timed(METRICS[name].title.removesuffix(", max"), [name])
-    if not options.dimensions:  # where checking the input takes no time, the lines add up
+    if not options.dimensions:  # wide codes take too long to score twice
         timed("All metrics together", None)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(f"{'Peak memory of the process':<28}{peak:6.0f} MB")
