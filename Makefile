@@ -8,6 +8,7 @@ demo: $(INSTALLED)
 	$(BIN)/cmcs run demo --forcerun aggregate --quiet all
 
 test: $(INSTALLED) lint
+	$(BIN)/python -m compileall -q cmcs
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 lint: $(INSTALLED)

@@ -27,7 +27,6 @@ def run(
 
     cmcs run my_study.yaml --profile slurm
     """
-    from cmcs.jobs.launch import forget_inherited_plans
     from cmcs.study.config import check_file
 
     words = snakemake_arguments(arguments or [])
@@ -36,7 +35,6 @@ def run(
         if word.startswith("--configfile"):
             for file in takewhile(lambda word: not word.startswith("-"), words[flag + 1 :]):
                 check_file(file)
-    forget_inherited_plans()
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", *words])
 
 

@@ -30,10 +30,10 @@ def plan(
     seconds = estimate.training_seconds(resolved, to_train, device) if timing else {}
     left = {run.name for run in to_train}
 
-    print(f"{'':<14}{'runs':>7}{'to train':>10}{'hours' * timing:>11}")
+    print(f"{'':<18}{'runs':>7}{'to train':>10}{'hours' if timing else '':>11}")
     for name, names in [*resolved.selected.items(), ("all", list(resolved.runs))]:
-        hours = f"{sum(seconds.get(run, 0) for run in names) / 3600:,.2f}" * timing
-        print(f"{name:<14}{len(names):>7,}{len(left.intersection(names)):>10,}{hours:>11}")
+        hours = f"{sum(seconds.get(run, 0) for run in names) / 3600:,.2f}" if timing else ""
+        print(f"{name:<18}{len(names):>7,}{len(left.intersection(names)):>10,}{hours:>11}")
     print("\nTargets share runs, so `all` is less than their sum.")
     if timing:
         print(f"Hours are of training alone, one run at a time, on {devices.describe(device)}.")
@@ -53,10 +53,10 @@ def status(study: Study = "paper") -> None:
     resolved = _resolve(study)
     statuses = {name: status_of(RunFolder(resolved, run)) for name, run in resolved.runs.items()}
     phases = get_args(Phase)
-    print(f"{'':<14}" + "".join(f"{phase:>13}" for phase in phases))
+    print(f"{'':<18}" + "".join(f"{phase:>13}" for phase in phases))
     for name, names in [*resolved.selected.items(), ("all", list(resolved.runs))]:
         counts = Counter(statuses[run].phase for run in names)
-        print(f"{name:<14}" + "".join(f"{counts[phase] or '·':>13}" for phase in phases))
+        print(f"{name:<18}" + "".join(f"{counts[phase] or '·':>13}" for phase in phases))
     for name, each in statuses.items():
         if each.log:
             print(f"\n{each.phase}: {name}\n  {each.detail}\n  log: {each.log}")
@@ -78,7 +78,7 @@ def export(
     name = resolved.config.study
     archive = output or Path(f"{name}.tar.gz")
     count = export_study(resolved, archive, weights)
-    partial = " --config partial=true" * (count < len(resolved.runs))
+    partial = " --config partial=true" if count < len(resolved.runs) else ""
     print(
         f"Wrote {archive} ({archive.stat().st_size / 1e6:.1f} MB), with {count:,} of "
         f"{len(resolved.runs):,} runs. Unpack it in an empty folder, and there:\n"

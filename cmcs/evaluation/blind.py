@@ -44,7 +44,9 @@ class BlindErrors(Settings):
 
     @property
     def floor(self) -> float | None:
-        return min((each.train.loss for each in self.blind_to.values()), default=None)
+        """A factor that never shows in the images sets none, as no model could do better."""
+        errors = [each.train for each in self.blind_to.values()]
+        return min((error.loss for error in errors if error.squared > 1e-9), default=None)
 
     @property
     def fitted_below(self) -> float | None:

@@ -16,35 +16,32 @@ from cmcs.study.plan import Plan
 PLAN_VARIABLE = "CMCS_PLAN"
 CLUSTER_VARIABLE = "CMCS_CLUSTER_JOB"
 
-_imports = itertools.count()
+# A workflow may import cmcs for several studies, so each import has a variable of its own.
+_variables = (f"{PLAN_VARIABLE}_{number}" for number in itertools.count())
 
 
-def start(overlay: Mapping[str, Any], files: Iterable[Path]) -> tuple[Plan, Path, bool]:
-    """The plan, its frozen copy, and whether this process is the controller.
-
-    A cluster job parses the Snakefile again, perhaps after the configuration was edited. A
-    workflow may import cmcs for several studies, so each import has a variable of its own.
-    """
-    variable = f"{PLAN_VARIABLE}_{next(_imports)}"
-    if variable in os.environ:
-        os.environ[CLUSTER_VARIABLE] = "1"
-        path = Path(os.environ[variable])
-        return Plan.read(path), path, False
-
+def plan_and_freeze(overlay: Mapping[str, Any], files: Iterable[Path]) -> tuple[Plan, Path]:
     from cmcs.study.resolve import resolve  # loads torch, which a job's own parse must not
 
     for file in files:
         check_file(file)
     plan = resolve(load_config(overlay))
     path = plan.freeze()
-    os.environ[variable] = str(path.absolute())
-    return plan, path, True
+    os.environ[next(_variables)] = str(path.absolute())
+    return plan, path
 
 
-def forget_inherited_plans() -> None:
-    """For a new study that is started from inside a job of another."""
-    for name in [name for name in os.environ if name.startswith(PLAN_VARIABLE)]:
-        del os.environ[name]
+def frozen_plan() -> tuple[Plan, Path]:
+    """The controller's plan, for a cluster job: the configuration may have been edited since."""
+    variable = next(_variables)
+    if variable not in os.environ:
+        raise CmcsError(
+            f"this job did not inherit {variable} from the controller. Use an executor that "
+            "passes the environment on, as the Slurm profile does."
+        )
+    os.environ[CLUSTER_VARIABLE] = "1"
+    path = Path(os.environ[variable])
+    return Plan.read(path), path
 
 
 def device_choice(plan: Plan) -> Literal["auto", "cpu", "cuda"]:

@@ -57,6 +57,12 @@ class Remaking:
         finished = trained + len(purged)
         if finished and ("train" in self.forced or self.deleting):
             yield f"No flag discards a training, so {finished:,} finished run(s) stay. {remedy}"
+        reused = sum(
+            not folder.own(folder.scores).exists() and folder.scores.exists()
+            for folder in self._folders
+        )
+        if reused and self.forced:
+            yield f"{reused:,} run(s) belong to a study under `reuse`. Force the stage there."
         if "encode" in self.forced and purged:
             yield f"{len(purged):,} run(s) cannot be encoded again without weights. {remedy}"
         if "metrics" in self.forced and without_codes:

@@ -1,21 +1,27 @@
 """The rule `aggregate`: all that one target shows, gathered into one file.
 
 The file is current while its fingerprint, a hash of the target's layout, its runs' scores and the
-report's code, is that of the present. Writing it removes the target's old outputs, so an output
-that exists was made from it. File times play no part.
+report's code, is that of the present. Writing it removes the target's old outputs, and each new one
+leaves a receipt. File times play no part.
 """
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from cmcs.files import DamagedFileError, digest, file_sha256, read_json, write_json
+from cmcs.jobs.job import job
 from cmcs.report import outputs
 from cmcs.study import results
 from cmcs.study.paths import RunFolder, blind_file, data_files
 from cmcs.study.plan import FORMAT, Plan, Run
 
 _ABOUT_THE_MACHINE = {"compute", "slurm", "retrain", "partial", "data_dir"}
+# Outside this room, the code that decides what stored results mean.
+_READERS = ["study/results.py", "evaluation/blind.py", "metrics/enriched/collapse.py"]
 
 
 @dataclass(frozen=True)
@@ -24,18 +30,26 @@ class Aggregates:
 
     plan: Plan
     _files: dict[str, Path] = field(default_factory=dict)
+    _inputs: dict[str, list[Path]] = field(default_factory=dict)
     _hashes: dict[Path, str | None] = field(default_factory=dict)
 
     def file(self, name: str) -> Path:
         """The current aggregate if there is one, and otherwise a name that no file has."""
         if name not in self._files:
-            present, earlier = self.fingerprint(name), _earlier(self.plan, name)
-            unused = digest([present, [path.name for path in earlier]])
-            fresh = self.plan.folder / "aggregated" / f"{name}-{unused}.json"
-            current = [path for path in earlier if _fingerprint_of(path) == present]
-            complete = current and all(map(self._content, self.inputs(name)))
-            self._files[name] = current[0] if complete else fresh
+            earlier = _earlier(self.plan, name)
+            times = [(path.name, path.stat().st_mtime_ns) for path in earlier]
+            unused = self.plan.folder / "aggregated" / f"{name}-{digest(times)}.json"
+            current = (path for path in earlier if self._is_current(name, path))
+            self._files[name] = next(current, unused)
         return self._files[name]
+
+    def _is_current(self, name: str, path: Path) -> bool:
+        made = [output for output in outputs.files(self.plan, name) if output.exists()]
+        return (
+            all(map(self._content, self.inputs(name)))
+            and _fingerprint_of(path) == self.fingerprint(name)
+            and all(outputs.is_as_written(self.plan, output) for output in made)
+        )
 
     def needs(self, name: str) -> tuple[list[Run], bool]:
         """The target's runs, and whether it shows their pictures."""
@@ -44,12 +58,15 @@ class Aggregates:
 
     def inputs(self, name: str) -> list[Path]:
         """Scores, pictures and blind predictors. A partial request takes those that are there."""
+        if name not in self._inputs:
+            self._inputs[name] = self._find_inputs(name)
+        return self._inputs[name]
+
+    def _find_inputs(self, name: str) -> list[Path]:
         runs, pictures = self.needs(name)
         files = [path for run in runs for path in RunFolder(self.plan, run).results(pictures)]
         if self.plan.config.partial:
             files = [path for path in files if path.exists()]
-        if name in self.plan.figures:
-            return files
         return files + [blind_file(self.plan, *pair) for pair in self._blind_splits(name)]
 
     def pictures(self, name: str) -> list[Path]:
@@ -106,6 +123,14 @@ def write_aggregate(plan: Plan, path: Path) -> None:
     write_json(path, gathered.model_dump(mode="json"), version=FORMAT)
 
 
+@contextmanager
+def report_job() -> Iterator[tuple[Plan, str]]:
+    """For a script that is called as `script AGGREGATE LOG NAME OUTPUT...`."""
+    with job() as (plan, name):
+        yield plan, name
+        outputs.keep_receipts(plan, list(map(Path, sys.argv[4:])))
+
+
 def current_outputs(plan: Plan) -> list[Path]:
     """The tables, figures and report that show the study as it now is."""
     aggregates = Aggregates(plan)
@@ -129,5 +154,5 @@ def _fingerprint_of(path: Path) -> str | None:
 @cache
 def _report_code() -> str:
     report = Path(__file__).parent
-    sources = [Path(results.__file__), *sorted(report.rglob("*.*"))]
+    sources = [report.parent / name for name in _READERS] + sorted(report.rglob("*.*"))
     return digest([file_sha256(source) for source in sources if source.suffix != ".pyc"])

@@ -52,13 +52,14 @@ def departures(plan: Plan, run: Run) -> list[str]:
     recipe = DISENTANGLEMENT if run.split == "full" else GENERALISATION
     usual = recipe.for_data([data.stands_for], data.splits[run.split].train_rows)
     length = {"network", "steps"}
-    reasons = {
-        "short runs": run.recipe.steps < usual.steps,
-        "longer runs": run.recipe.steps > usual.steps,
-        "a small network": run.recipe.network != usual.network,
-        "another recipe": run.recipe.model_dump(exclude=length) != usual.model_dump(exclude=length),
-    }
-    return _data_departures(data, run.split) + [why for why, holds in reasons.items() if holds]
+    reasons = _data_departures(data, run.split)
+    if run.recipe.steps != usual.steps:
+        reasons.append("short runs" if run.recipe.steps < usual.steps else "longer runs")
+    if run.recipe.network != usual.network:
+        reasons.append("a small network")
+    if run.recipe.model_dump(exclude=length) != usual.model_dump(exclude=length):
+        reasons.append("another recipe")
+    return reasons
 
 
 def _data_departures(data: DatasetInfo, split: str) -> list[str]:
@@ -67,13 +68,15 @@ def _data_departures(data: DatasetInfo, split: str) -> list[str]:
         return [named.get(data.kind, "other data")]
     usual = _official(data.source)
     same_split = split in usual.splits and data.splits[split] == usual.splits[split]
-    reasons = {
-        "other data": data.identity != usual.identity,
-        "another loss or code size": (data.loss, data.latent_dim) != (usual.loss, usual.latent_dim),
-        # The paper's MPI3D splits name levels that the data set lacks.
-        "another split": not same_split or (data.source == "mpi3d" and split != "full"),
-    }
-    return [why for why, holds in reasons.items() if holds]
+    reasons = []
+    if data.identity != usual.identity:
+        reasons.append("other data")
+    if (data.loss, data.latent_dim) != (usual.loss, usual.latent_dim):
+        reasons.append("another loss or code size")
+    # The paper's MPI3D splits name levels that the data set lacks.
+    if not same_split or (data.source == "mpi3d" and split != "full"):
+        reasons.append("another split")
+    return reasons
 
 
 @cache

@@ -1,8 +1,11 @@
 """The files that each table, figure and page of a study is written to."""
 
+import os
 import re
+import time
 from pathlib import Path
 
+from cmcs.files import digest, file_sha256, write_text
 from cmcs.study.paths import RunFolder
 from cmcs.study.plan import PLANS, Plan
 
@@ -43,8 +46,28 @@ def figures_to_draw(plan: Plan, animated: bool) -> list[str]:
     return [name for name in names if not is_kept(plan, name)]
 
 
-def request(name: str) -> Path:
-    """An empty file that is newer than any output, and so has one that reads it made again."""
-    path = PLANS / f"request-{name}"
-    path.touch()
+def request(plan: Plan, name: str, outputs: list[Path]) -> Path:
+    """A file that is newer than `outputs`, with new content, so that Snakemake remakes them."""
+    path = PLANS / f"request-{digest([plan.config.study, name])}"
+    path.write_text(str(time.time_ns()))
+    now = path.stat().st_mtime
+    for output in outputs:
+        # An archive from another time zone can date a file in the future.
+        if output.exists() and output.stat().st_mtime >= now:
+            os.utime(output, (now - 2, now - 2))
     return path
+
+
+def keep_receipts(plan: Plan, written: list[Path]) -> None:
+    for path in written:
+        write_text(_receipt(plan, path), file_sha256(path))
+
+
+def is_as_written(plan: Plan, path: Path) -> bool:
+    """False for an output that a checkout or an unpacked archive has replaced."""
+    receipt = _receipt(plan, path)
+    return receipt.exists() and receipt.read_text() == file_sha256(path)
+
+
+def _receipt(plan: Plan, path: Path) -> Path:
+    return plan.folder / "aggregated" / "receipts" / f"{path.name}.sha256"

@@ -46,13 +46,13 @@ def own_records(plan: Plan, moved: bool = False) -> dict[str, dict]:
     records = {}
     for name, info in plan.datasets.items():
         if info.kind == "own":
-            paths = _paths(by_file_names(info.settings) if moved else info.settings)
+            paths = _paths(_by_file_names(info.settings) if moved else info.settings)
             stamps = {"settings": _stamp(info.settings), "paths": paths}
             records[name] = info.model_dump(mode="json") | stamps
     return records
 
 
-def by_file_names(settings: DataSettings) -> DataSettings:
+def _by_file_names(settings: DataSettings) -> DataSettings:
     files = {"path": settings.path, "labels": settings.labels}
     return settings.model_copy(update={key: Path(path.name) for key, path in files.items() if path})
 

@@ -11,6 +11,8 @@ from cmcs.study.yaml_files import read_yaml
 
 Overlay = Mapping[str, Any]
 
+_SECTIONS = {"own_methods", "data", "recipes", "hyperparameters", "tables", "figures", "metrics"}
+
 
 def stack(overlay: Overlay, folder: Path) -> list[Overlay]:
     """From config.yaml up to `overlay`. `folder` is where its `extends` is looked for."""
@@ -32,7 +34,9 @@ def _with_paper_only(overlays: list[Overlay]) -> list[Overlay]:
     """The block `paper_only` is an overlay of its own, above config.yaml, in that one study."""
     whole = reduce(merged, overlays)
     rest: list[Overlay] = [{k: each[k] for k in each if k != "paper_only"} for each in overlays]
-    if whole["study"] == "paper" and isinstance(whole["paper_only"], Mapping):
+    # An export is a whole configuration, and must plan the runs that it was made with.
+    exported = any(each.keys() >= _SECTIONS and "paper_only" not in each for each in overlays)
+    if whole["study"] == "paper" and not exported and isinstance(whole["paper_only"], Mapping):
         return [rest[0], whole["paper_only"], *rest[1:]]
     return rest
 

@@ -107,6 +107,11 @@ def _check_references(config: Config, selections: Selections, known_methods: Stu
             problem = unknown("data set", name, CATALOGUE)
             raise CmcsError(f"data.{name}: {problem} For your own data, set its `path`.")
     for study in config.reuse:
+        if re.search("[{}]", study):
+            raise CmcsError(
+                f"reuse: Snakemake takes the braces in {study} for a wildcard. "
+                "Name a symbolic link to the folder instead."
+            )
         if not _has_runs(study):
             raise CmcsError(f"reuse: '{study}' has no runs, here or under results/.")
 

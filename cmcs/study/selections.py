@@ -17,7 +17,8 @@ MAX_TARGETS = 500
 RESERVED = {
     *("all", "tables", "figures", "report", "data", "check", "claims"),
     *("download", "prepare", "split", "train", "encode", "metrics", "aggregate"),
-    *("table", "figure", "page"),
+    *("table", "published_table", "claims_table", "figure", "animated_figure", "page"),
+    *("blind_predictors", "runs_csv", "refresh_runs_csv"),
 }
 
 

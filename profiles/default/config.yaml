@@ -1,4 +1,3 @@
 # Snakemake loads this by itself, over any --profile. So it holds only what suits them all.
 rerun-triggers: [mtime] # a file's name holds the hash of its settings, so Snakemake's records add nothing
-keep-incomplete: true # files are written whole or not at all, so a failed job's neighbours keep theirs
 rerun-incomplete: true

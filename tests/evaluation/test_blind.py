@@ -55,6 +55,11 @@ def test_a_perfect_drawing_of_grey_images_counts_as_fitted():
     assert found.floor / 2 < perfect < found.fitted_below < found.floor
 
 
+def test_a_factor_that_never_shows_sets_no_floor():
+    found = blind_errors(dataset(RANKS * [0, 51, 102]), SPLIT, "mse")
+    assert found.floor == found.blind_to["b"].train.loss > found.blind_to["a"].train.loss
+
+
 def test_scattered_rows_have_no_floor():
     ranks = np.random.default_rng(0).integers(50, size=(30, 3))
     split = Split(train=np.arange(30), held_out=np.arange(0))

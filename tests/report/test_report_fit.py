@@ -7,6 +7,8 @@ import pytest
 from cmcs.files import write_json
 from cmcs.report.aggregate import Aggregates, write_aggregate
 from cmcs.report.claims.verdicts import judge
+from cmcs.report.figures.best_setting import picks_of
+from cmcs.report.figures.captions import words_of
 from cmcs.report.page import write_report
 from cmcs.report.tables.write import write_table
 from cmcs.study.paths import RunFolder, blind_file
@@ -24,7 +26,7 @@ def predictor(train, held_out):
 def r2r(study):
     """CMCS-GT's held-out error is far above β-VAE's. The floor is 100, so 50 is the limit."""
 
-    def make(train_errors, blind_to=("orientation",), more=None, **overlay):
+    def make(train_errors, blind_to=("orientation",), more=None, figure=None, **overlay):
         def outcome(run):
             errors = train_errors if run.method == "cmcs_gt" else [20, 20, 20]
             held_out = {"cmcs_gt": 300, "beta_vae": 100}[run.method] + run.seed
@@ -34,7 +36,7 @@ def r2r(study):
         settings = {"beta_vae": {"beta": 1}, "cmcs_gt": {"alpha": 1, "gamma": 1, "lambda_de": 0}}
         plan = study(
             outcome,
-            targets=["table1"],
+            targets=["table1", figure] if figure else ["table1"],
             methods=["beta_vae", "cmcs_gt"],
             tables={"table1": {"splits": ["r2r"], "hyperparameters": settings}},
             **overlay,
@@ -93,11 +95,20 @@ def test_older_scores_lack_only_the_new_columns(r2r, written):
     assert "7.00 ± 0.00**<br><sub>one pivot" in text
 
 
-@pytest.mark.parametrize(("blind_to", "note"), [(None, "was not checked"), ((), "no fellow")])
-def test_without_a_floor_the_table_and_the_verdict_say_so(r2r, written, blind_to, note):
+@pytest.mark.parametrize(
+    ("blind_to", "note", "verdict"),
+    [(None, "was not checked", "not tested"), ((), "no fellow", "contradicted")],
+)
+def test_without_a_floor_the_table_and_the_verdict_say_so(r2r, written, blind_to, note, verdict):
     plan, finding = r2r([96, 96, 96], blind_to, recipes=SHORT)
     assert note in written(plan, "table1.md")
-    assert "not known to be fitted" in finding.remarks
+    assert "not known to be fitted" in finding.remarks[-1]
+    assert finding.verdict == verdict
+
+
+def test_a_figure_names_the_runs_that_are_not_fitted(r2r):
+    plan, _ = r2r([96, 96, 96], figure="figure4")
+    assert "Not fitted: CMCS-GT." in words_of(plan, "figure4", picks_of(plan, "figure4")).warnings
 
 
 def test_the_report_states_the_recipe_that_the_runs_had(r2r):

@@ -56,7 +56,7 @@ def test_verdicts_on_a_short_or_partial_study_are_said_to_be_about_that_study(st
     for text in (html.unescape(page_of(plan)), written(plan, "claims.md")):
         assert "are about the study “trial”, and not about the paper's experiment" in text
         assert "Incomplete: 3 of 9 runs" in text
-        assert "inconclusive (incomplete)" in text
+        assert "not tested (incomplete)" in text
 
 
 def test_users_text_stays_text_and_paths_stay_private(study, tmp_path):

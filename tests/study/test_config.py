@@ -193,6 +193,8 @@ def test_only_the_paper_study_has_the_block_paper_only():
     assert paper.hyperparameters["vae_maga"] == [{"beta": [1, 10], "lambda_shift": 300}]
     assert other.hyperparameters["vae_maga"] == [{"beta": [1, 10]}]
     assert load_config({"paper_only": None}).tables == other.tables
+    exported = other.model_dump(mode="json", exclude={"extends"}) | {"study": "paper"}
+    assert load_config(exported).tables == other.tables
 
 
 def test_a_short_wall_time_allows_a_long_run_enough_further_jobs(plan_of):

@@ -11,6 +11,22 @@ import yaml
 
 ROOT = Path(__file__).parents[2]
 OWN_METHOD = {"my_method": f"{ROOT}/docs/examples/my_method.py:MyMethod"}
+BUILT_IN_RUNS = """
+from pathlib import Path
+from cmcs.jobs import data, encode, score, train
+from cmcs.study.config import load_config, read_yaml
+from cmcs.study.resolve import resolve
+
+plan = resolve(load_config(read_yaml(Path("overlay.yaml")) | {"data_dir": "data"}))
+for name in plan.datasets:
+    data.prepare_data(plan, name)
+for pair in plan.splits():
+    data.split_data(plan, "/".join(pair))
+for name, run in plan.runs.items():
+    if run.method != "my_method":
+        for stage in (train.train_run, encode.encode_run, score.score_run):
+            stage(plan, name)
+"""
 
 
 @dataclass
@@ -109,5 +125,7 @@ def smoke_overlay():
 def smoke(tmp_path_factory, smoke_overlay):
     """The finished smoke study, with the documented own method. Tests change only copies of it."""
     workspace = Workspace(tmp_path_factory.mktemp("smoke")).configure(**smoke_overlay)
+    # Starting three processes a run is most of the cost, so only the own method's go that way.
+    subprocess.run([sys.executable, "-c", BUILT_IN_RUNS], cwd=workspace.folder, check=True)
     workspace.snakemake("all", "--profile", ROOT / "profiles" / "local")
     return workspace

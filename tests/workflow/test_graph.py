@@ -59,10 +59,11 @@ def test_the_uses_of_snakemakes_internals_warn_and_go_on_without_them(capsys):
     names = {"workflow": object()}
     exec((ROOT / "workflow/rules/internals.smk").read_text(), names)
     names["default_to_all_cores"]()
-    names["share_gpus"](2, None)
+    names["adjust_execution"](2, None)
+    assert names["is_controller"]()
     assert not names["uses_conda"]()
     assert not names["config_files"]()
-    assert capsys.readouterr().err.count("does not know this Snakemake") == 4
+    assert capsys.readouterr().err.count("does not know this Snakemake") == 5
     others = [path for path in ROOT.glob("workflow/rules/*") if path.name != "internals.smk"]
     used = {word for path in others for word in re.findall(r"workflow\.(\w+)", path.read_text())}
     assert used == {"basedir"}

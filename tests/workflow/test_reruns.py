@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import time
 from itertools import pairwise
 from pathlib import Path
 
@@ -83,7 +84,7 @@ def test_a_deleted_run_is_missed_by_a_partial_table_and_then_trained(small, tmp_
     assert "train" not in clone.jobs_in(clone.snakemake("table2", "--config", "partial=true"))
     assert "Incomplete" in (clone.folder / "results/small/tables/table2.md").read_text()
     shutil.rmtree(clone.folder / ".snakemake")
-    for target in ("table2", "results/small/tables/table2.md", "results/small/runs.csv"):
+    for target in ("table2", "results/small/runs.csv"):
         assert stages(clone.planned(target)) == (1, 1, 1)
 
 
@@ -102,19 +103,20 @@ def test_an_old_table_does_not_pass_for_current_after_a_copy(small, small_overla
     clone = small.copy(tmp_path / "clone")
     tables = clone.folder / "results/small/tables"
     clone.configure(**small_overlay | {"seeds": [1]}).snakemake("table6")
-    for path in tables.iterdir():  # as an unzipped archive may leave them
-        os.utime(path)
+    for path in tables.iterdir():  # as an archive from another time zone may leave them
+        os.utime(path, (time.time() + 10_000,) * 2)
     clone.snakemake("results/small/tables/table2.md")
     assert "seeds 1, 2" not in (tables / "table2.md").read_text()
     assert not (tables / "table2_published.md").exists()
-    assert clone.planned("table2")["published_table"] == 1
+
+    shutil.copy(small.folder / "results/small/tables/table6.md", tables)  # as a checkout would
+    jobs = clone.planned("table2", "table6")
+    assert (jobs["aggregate"], jobs["table"], jobs["published_table"]) == (1, 1, 2)
 
 
-@pytest.mark.parametrize("name", ["tables/claims.md", "figures/figure8.gif"])
-def test_a_side_product_that_a_failed_job_lacks_is_made_again(small, tmp_path, name):
-    clone = small.copy(tmp_path / "clone")
-    (clone.folder / "results/small" / name).unlink()
-    assert clone.planned("all").keys() & {"claims_table", "animated_figure"}
+def test_a_side_product_that_a_failed_job_lacks_is_made_again(small, tmp_path):
+    clone = small.copy(tmp_path / "clone", without=["claims.md", "*.gif", "table2_published.md"])
+    assert clone.planned("all").keys() >= {"claims_table", "animated_figure", "published_table"}
 
 
 def test_forcing_scores_and_codes_redoes_them(small, tmp_path):
@@ -144,8 +146,8 @@ def test_no_flag_loses_finished_weights(small, tmp_path):
     assert "is already trained" in clone.snakemake(one, "--force")
     clone.snakemake("--delete-all-output")
     assert not list(clone.folder.glob("results/small/runs/*/codes-*"))
+    assert len(fingerprint(clone.folder / "data")) == len(fingerprint(small.folder / "data"))
     assert {path: path.read_bytes() for path in weights} == weights
-    assert stages(clone.planned("all")) == (0, 4, 4)
 
 
 def test_a_module_plans_only_what_the_users_rule_needs(workspace):

@@ -17,8 +17,12 @@ from cmcs.study.shipped import ROOT
 
 default_to_all_cores()
 IMPORTED = not Path(workflow.basedir).resolve().is_relative_to(ROOT.resolve())
+IN_CONTROLLER = is_controller()
 with exit_on_error():
-    PLAN, PLAN_FILE, IN_CONTROLLER = launch.start(config, () if IMPORTED else config_files())
+    if IN_CONTROLLER:
+        PLAN, PLAN_FILE = launch.plan_and_freeze(config, () if IMPORTED else config_files())
+    else:
+        PLAN, PLAN_FILE = launch.frozen_plan()
 
 DATA, STUDY = PLAN.data_dir.as_posix(), PLAN.folder.as_posix()
 RUN = f"{STUDY}/runs/{{run}}"
@@ -78,7 +82,7 @@ def cluster_resources(stage, name, gpu=False, shared=False):
 
 
 def one_of(names):
-    return "|".join(names) or "$"
+    return "|".join(names) or "(?!)"  # which matches nothing
 
 
 def runs_left_to(stage):
@@ -86,6 +90,12 @@ def runs_left_to(stage):
     kept = REMAKING.kept_from(stage) if IN_CONTROLLER else []
     hashes = "|".join(name.rpartition("-")[2] for name in kept)
     return f"[^/]+-(?!{hashes})[^/-]+" if kept else "[^/]+"
+
+
+def data_left_to_delete(pattern, name_of):
+    """--delete-all-output leaves the data alone, as other studies share it."""
+    there = PLAN.data_dir.glob(pattern) if REMAKING.deleting else []
+    return "".join(rf"(?!{re.escape(name_of(path))}\b)" for path in there) + "[^/]+"
 
 
 def planned(things, name, kind):
@@ -134,7 +144,7 @@ def downloaded_file(wildcards):
 
 
 def data_of_run(wildcards):
-    share_gpus(COMPUTE.runs_per_gpu, GPU_SLOTS)
+    adjust_execution(COMPUTE.runs_per_gpu, GPU_SLOTS)
     run = run_folder(wildcards).run
     return paths.data_files(PLAN, run.dataset, run.split)
 
@@ -164,15 +174,16 @@ def results_of(name):
 def aggregate_of(name):
     """Snakemake leaves alone a file that exists, unless it has a newer input."""
     path = AGGREGATES.file(name)
-    request = outputs.request(path.stem)
-    return {"aggregate": path, "request": ancient(request) if path.exists() else request}
+    if path.exists():
+        return {"aggregate": path, "request": ancient(outputs.request(PLAN, name, []))}
+    return {"aggregate": path, "request": outputs.request(PLAN, name, outputs.files(PLAN, name))}
 
 
 def scores_of_study(wildcards):
     scores = [path for path in results_of("report") if path.name.startswith("scores-")]
     path = PLAN.folder / "runs.csv"
     if path.exists() and not (all(map(Path.exists, scores)) and results.runs_csv_is_current(PLAN)):
-        return [*scores, outputs.request(f"runs-{path.stat().st_mtime_ns}")]
+        return [*scores, outputs.request(PLAN, "runs.csv", [path])]
     return scores
 
 
@@ -182,8 +193,7 @@ def files_of(*targets):
         with exit_on_error():
             PLAN.require_target(name)
     files = [path for name in targets for path in outputs.files(PLAN, name)]
-    nothing_to_build = all(AGGREGATES.file(name).exists() for name in targets)
-    if nothing_to_build and not results.runs_csv_is_current(PLAN):
+    if all(map(Path.exists, files)) and not results.runs_csv_is_current(PLAN):
         files.append(f"{STUDY}/.refresh")
     return files
 

@@ -8,6 +8,8 @@ rule download:
         update(f"{DATA}/raw/{{file}}"),
     log:
         f"{DATA}/logs/download-{{file}}.log",
+    wildcard_constraints:
+        file=data_left_to_delete("raw/*", lambda path: path.name),
     retries: 0
     localrule: True
     conda:
@@ -27,6 +29,8 @@ rule prepare:
         update(f"{DATA}/prepared/{{folder}}/dataset.json"),
     log:
         f"{DATA}/logs/prepare-{{folder}}.log",
+    wildcard_constraints:
+        folder=data_left_to_delete("prepared/*/dataset.json", lambda path: path.parent.name),
     conda:
         CONDA
     resources:
@@ -45,6 +49,8 @@ rule split:
         update(f"{DATA}/prepared/{{folder}}/splits/{{split}}.npz"),
     log:
         f"{DATA}/logs/split-{{folder}}-{{split}}.log",
+    wildcard_constraints:
+        split=data_left_to_delete("prepared/*/splits/*.npz", lambda path: path.stem),
     localrule: True
     conda:
         CONDA

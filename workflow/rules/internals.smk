@@ -1,5 +1,6 @@
 # Every use of Snakemake's internals. Each has no public form, and the workflow runs without it.
 
+import os
 import re
 import sys
 from functools import cache
@@ -35,11 +36,22 @@ def default_to_all_cores():
         workflow.register_resource("_cores", settings.cores)
 
 
-@optional("To share GPUs, pass --group-components shared_gpu=N or --resources local_gpu=N.")
-def share_gpus(runs_per_gpu, count_slots):
+@optional("Cluster jobs will be told apart by their environment.", "CMCS_PLAN_0" not in os.environ)
+def is_controller():
+    return workflow.is_main_process
+
+
+@optional(
+    "Pass --keep-incomplete, and to share GPUs --group-components shared_gpu=N or "
+    "--resources local_gpu=N."
+)
+def adjust_execution(runs_per_gpu, count_slots):
     """Profiles cannot read the configuration. Snakemake knows its executor only after parsing."""
     if not workflow.execution_settings:  # a graph or a report, and no jobs
         return
+    # Whatever the profile, or a failed job would take its group's finished weights with it.
+    if not workflow.execution_settings.keep_incomplete:
+        workflow.execution_settings.keep_incomplete = True
     if workflow.non_local_exec or not workflow.is_main_process:
         groups = workflow.group_settings
         groups.group_components = {"shared_gpu": runs_per_gpu, **groups.group_components}
@@ -50,6 +62,7 @@ def share_gpus(runs_per_gpu, count_slots):
 @optional("Beware: --delete-all-output would delete weights.", (frozenset(), False))
 def forcing():
     """The stages to redo, and whether all output is to go. A parse is told of neither."""
+    # Parsing the flags again takes time, so first look for one that might be of these kinds.
     if not any(re.match(r"--force[ar]|--delete-a|-[a-zA-Z]*[FR]", word) for word in sys.argv):
         return frozenset(), False
     flags = snakemake.cli.get_argument_parser().parse_known_args()[0]

@@ -33,7 +33,7 @@ rule table:
     params:
         script=script("table"),
     shell:
-        "{params.script} {input.aggregate:q} {log:q} {wildcards.name:q}"
+        "{params.script} {input.aggregate:q} {log:q} {wildcards.name:q} {output:q}"
 
 
 rule published_table:
@@ -52,7 +52,7 @@ rule published_table:
     params:
         script=script("published_table"),
     shell:
-        "{params.script} {input.aggregate:q} {log:q} {wildcards.name:q}"
+        "{params.script} {input.aggregate:q} {log:q} {wildcards.name:q} {output:q}"
 
 
 rule claims_table:
@@ -68,7 +68,7 @@ rule claims_table:
     params:
         script=script("claims_table"),
     shell:
-        "{params.script} {input.aggregate:q} {log:q}"
+        "{params.script} {input.aggregate:q} {log:q} claims {output:q}"
 
 
 rule figure:
@@ -88,7 +88,7 @@ rule figure:
     params:
         script=script("figure"),
     shell:
-        "{params.script} {input.aggregate:q} {log:q} {wildcards.name:q}"
+        "{params.script} {input.aggregate:q} {log:q} {wildcards.name:q} {output:q}"
 
 
 rule animated_figure:
@@ -109,7 +109,7 @@ rule animated_figure:
     params:
         script=script("figure"),
     shell:
-        "{params.script} {input.aggregate:q} {log:q} {wildcards.name:q}"
+        "{params.script} {input.aggregate:q} {log:q} {wildcards.name:q} {output:q}"
 
 
 rule page:
@@ -127,7 +127,7 @@ rule page:
     params:
         script=script("page"),
     shell:
-        "{params.script} {input.aggregate:q} {log:q}"
+        "{params.script} {input.aggregate:q} {log:q} report {output:q}"
 
 
 rule runs_csv:

@@ -71,7 +71,7 @@ rule check:
     conda:
         CONDA
     resources:
-        **cluster_resources("check", str, gpu=True),
+        **cluster_resources("check", lambda wildcards: "", gpu=True),
     params:
         script=script("check", PLAN_FILE),
     shell:

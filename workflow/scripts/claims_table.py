@@ -1,5 +1,5 @@
-from cmcs.jobs.job import job
+from cmcs.report.aggregate import report_job
 from cmcs.report.claims.verdicts import write_claims
 
-with job() as (plan, _):
+with report_job() as (plan, _):
     write_claims(plan)

@@ -1,5 +1,5 @@
-from cmcs.jobs.job import job
+from cmcs.report.aggregate import report_job
 from cmcs.report.figures.write import write_figure
 
-with job() as (plan, name):
+with report_job() as (plan, name):
     write_figure(plan, name)

@@ -1,5 +1,5 @@
-from cmcs.jobs.job import job
+from cmcs.report.aggregate import report_job
 from cmcs.report.tables.write import write_published_table
 
-with job() as (plan, name):
+with report_job() as (plan, name):
     write_published_table(plan, name)

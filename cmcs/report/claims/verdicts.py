@@ -18,6 +18,7 @@ from cmcs.report.experiment import (
 from cmcs.report.grouping import Group, Scope, grouped, groups_of
 from cmcs.report.wording import listed, number
 from cmcs.study.plan import Plan
+from cmcs.study.results import read_blind
 
 READINGS = ("step", "points_per_label", "residual", "spare")
 
@@ -91,7 +92,7 @@ def _first_reading(group: Group, keys: list[str]) -> Group:
     return replace(group, variants=next(iter(by_reading.values())))
 
 
-def _fitted_or_not(group: Group) -> Group:
+def _exempt_from_fitting(group: Group) -> Group:
     """The paper's own experiment is judged as it comes out."""
     return replace(group, variants=[replace(each, fitted_below=None) for each in group.variants])
 
@@ -107,7 +108,7 @@ def _finding(plan: Plan, claim: Claim, scope: Scope, groups: list[Group]) -> Fin
     groups = [group for group in groups if group.method in claim.methods and claim.admits(group)]
     absent = [name for name in claim.methods if all(group.method != name for group in groups)]
     diverged = sum(len(variant.diverged) for group in groups for variant in group.variants)
-    remarks = []
+    complete, remarks = not any(group.incomplete for group in groups), []
     if absent:
         remarks.append(f"without {listed(absent)}")
     if diverged:
@@ -115,9 +116,12 @@ def _finding(plan: Plan, claim: Claim, scope: Scope, groups: list[Group]) -> Fin
     if not departures(plan, run):
         if any(variant.unfitted for group in groups for variant in group.variants):
             remarks.append("with runs that are not fitted")
-        groups = list(map(_fitted_or_not, groups))
-    elif any(group.variants[0].fitted_below is None for group in groups):
-        remarks.append("not known to be fitted")
+        groups = list(map(_exempt_from_fitting, groups))
+    elif (blind := read_blind(plan, *scope)) is None:
+        remarks.append("not known to be fitted, for want of the images: build the target `data`")
+        return Finding(claim, scope, [], remarks, departures(plan, run), complete)
+    elif blind.floor is None:
+        remarks.append("not known to be fitted, as no blind predictor gives a floor")
     if any(len(group.seeds) < LEAST_SEEDS for group in groups):
         remarks.append(f"fewer than {LEAST_SEEDS} seeds")
     rounds = [list(compare(groups)) for compare in claim.comparisons]
@@ -126,7 +130,6 @@ def _finding(plan: Plan, claim: Claim, scope: Scope, groups: list[Group]) -> Fin
         # What is there can refute a claim, but only all of it can support one.
         checks = checks if overall(checks) == "contradicted" else []
         remarks.append("the study lacks a method, setting or score that the claim needs")
-    complete = not any(group.incomplete for group in groups)
     return Finding(claim, scope, checks, remarks, departures(plan, run), complete)
 
 

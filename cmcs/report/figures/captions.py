@@ -30,6 +30,8 @@ def words_of(plan: Plan, name: str, picks: Picks) -> Words:
     reading, warnings = kind.CAPTION, list(statement.warnings)
     if figure.needs_pictures and any(pick.variant.finished and not pick.shown for pick in every):
         warnings.insert(0, "Incomplete: some finished runs have no pictures yet.")
+    if unfitted := [pick.group.name for pick in every if pick.variant.unfitted]:
+        warnings.append(f"Not fitted: {listed(unfitted)}.")
     if criteria := [_CRITERIA[pick.chosen_on] for pick in every if pick.group.searched]:
         reading += f" Each method is shown at the setting with its best {listed(criteria, ' or ')}."
     small_print = [reading, *([] if figure.needs_pictures else [_settings(picks)])]

@@ -12,7 +12,7 @@ from cmcs.study.targets import Table
 
 # A column that only describes another takes that one's setting, and has no winner.
 _BESIDE_THE_ERROR = ["reconstruction_train", "reconstruction_mean_image", "reconstruction_squared"]
-_OF_THE_ENCODER = ["held_out_accuracy", "held_out_r2"]
+_OF_THE_ENCODER = ["read_out_accuracy_train", "held_out_accuracy", "held_out_r2"]
 _NOT_COMPUTED = "it does not apply to the method, or the study does not compute it"
 
 
