@@ -34,10 +34,8 @@ class Remaking:
     def refuse_retraining(self, runs: Iterable[Run], pictures: bool) -> None:
         if self.plan.config.retrain or self.plan.config.partial:
             return
-        folders = (RunFolder(self.plan, run) for run in runs)
-        purged = [
-            f.run.name for f in folders if "train" in f.missing_stages(pictures) and f.was_purged()
-        ]
+        folders = (self._purged[run.name] for run in runs if run.name in self._purged)
+        purged = [each.run.name for each in folders if "train" in each.missing_stages(pictures)]
         if purged:
             raise CmcsError(
                 f"this would train {len(purged):,} finished run(s) again, as their weights have "
@@ -51,7 +49,7 @@ class Remaking:
         if not (self.forced or self.deleting):
             return
         trained = sum(folder.weights.exists() for folder in self._folders)
-        purged = [f for f in self._folders if f.was_purged() and not self._may_train(f)]
+        purged = [folder for folder in self._purged.values() if not self._may_train(folder)]
         without_codes = [folder for folder in purged if not folder.codes.exists()]
         remedy = f"To train a run again, delete its folder in {self.plan.folder / 'runs'}."
         finished = trained + len(purged)
@@ -72,7 +70,7 @@ class Remaking:
         if folder.weights.exists():
             # The job stays in the graph, for those who inspect it, where nothing can set it off.
             return self._has_data(folder) and "train" not in self.forced and not self.deleting
-        if not folder.was_purged():
+        if folder.run.name not in self._purged:
             return True
         needed = "train" in folder.missing_stages(folder.run.name in self._pictured)
         return needed and self.plan.config.retrain
@@ -98,6 +96,10 @@ class Remaking:
     def _pictured(self) -> set[str]:
         drawn = [name for name, figure in self.plan.figures.items() if figure.needs_pictures]
         return {run.name for run in self.plan.runs_of(*drawn)}
+
+    @cached_property
+    def _purged(self) -> dict[str, RunFolder]:
+        return {folder.run.name: folder for folder in self._folders if folder.was_purged()}
 
     @cached_property
     def _folders(self) -> list[RunFolder]:

@@ -29,8 +29,6 @@ def blind_file(plan: Plan, dataset: str, split: str) -> Path:
 
 def _first_that_exists(paths: list[Path]) -> Path:
     """Or else the first, which is the study's own."""
-    if len(paths) == 1:
-        return paths[0]
     return next((path for path in paths if path.exists()), paths[0])
 
 
@@ -43,7 +41,7 @@ class RunFolder:
 
     @cached_property
     def path(self) -> Path:
-        return self.plan.folder / "runs" / self.run.name
+        return self.plan.folder.joinpath("runs", self.run.name)
 
     @property
     def settings(self) -> Path:
@@ -116,4 +114,6 @@ class RunFolder:
         return [self.path, *reused]
 
     def _find(self, name: str) -> Path:
+        if not self.plan.config.reuse:
+            return self.path / name
         return _first_that_exists([home / name for home in self._homes()])

@@ -3,10 +3,10 @@
 import re
 import shlex
 import sys
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
-from cmcs.errors import CmcsError, exit_on_error
+from cmcs.errors import exit_on_error
 from cmcs.jobs import launch
 from cmcs.jobs.remaking import Remaking
 from cmcs.jobs.resources import Sizes
@@ -30,6 +30,7 @@ CONDA = str(ROOT / "envs" / "cmcs.yaml")
 COMPUTE, SLURM, SIZES = PLAN.config.compute, PLAN.config.slurm, Sizes(PLAN)
 # Snakemake adds up the `gpu` of grouped jobs, but gives them one `gres` between them.
 SHARED_GPU = SLURM.gpus and COMPUTE.runs_per_gpu > 1
+DATA_FILES = {pair: list(map(str, paths.data_files(PLAN, *pair))) for pair in PLAN.splits()}
 GPU_SLOTS = partial(launch.gpu_slots, PLAN)
 
 REMAKING = Remaking(PLAN, *forcing())
@@ -62,7 +63,8 @@ def script(name, *arguments):
     """A param function that takes `input` is no reason for a rerun, as a new plan would be."""
     python = ["env", f"PYTHONPATH={ROOT}", "python"] if uses_conda() else [sys.executable]
     words = [*python, ROOT / "workflow" / "scripts" / f"{name}.py", *arguments]
-    return lambda wildcards, input: shlex.join(map(str, words))
+    command = shlex.join(map(str, words))
+    return lambda wildcards, input: command
 
 
 def cluster_resources(stage, name, gpu=False, shared=False):
@@ -99,9 +101,8 @@ def data_left_to_delete(pattern, name_of):
 
 
 def planned(things, name, kind):
-    with exit_on_error():
-        if name not in things:
-            raise CmcsError(f"the study '{PLAN.config.study}' has no {kind} '{name}'.")
+    if name not in things:
+        sys.exit(f"Error: the study '{PLAN.config.study}' has no {kind} '{name}'.")
     return things[name]
 
 
@@ -145,16 +146,20 @@ def downloaded_file(wildcards):
 
 def data_of_run(wildcards):
     adjust_execution(COMPUTE.runs_per_gpu, GPU_SLOTS)
-    run = run_folder(wildcards).run
-    return paths.data_files(PLAN, run.dataset, run.split)
+    run = planned(PLAN.runs, wildcards.run, "run")
+    return DATA_FILES[run.dataset, run.split]
+
+
+def weights_and_data_of_run(wildcards):
+    return [str(run_folder(wildcards).weights), *data_of_run(wildcards)]
 
 
 def data_of_split(wildcards):
-    return paths.data_files(PLAN, *blind_name(wildcards).split("/"))
+    return DATA_FILES[tuple(blind_name(wildcards).split("/"))]
 
 
 def data_of_study(wildcards):
-    return [path for pair in PLAN.splits() for path in paths.data_files(PLAN, *pair)]
+    return [path for files in DATA_FILES.values() for path in files]
 
 
 def codes_of_run(wildcards):
@@ -165,6 +170,7 @@ def codes_of_run(wildcards):
     return ancient(folder.codes)
 
 
+@cache
 def results_of(name):
     with exit_on_error():
         REMAKING.refuse_retraining(*AGGREGATES.needs(name))

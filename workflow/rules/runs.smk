@@ -24,8 +24,7 @@ rule train:
 
 rule encode:
     input:
-        weights=ancient(lambda wildcards: run_folder(wildcards).weights),
-        data=ancient(data_of_run),
+        ancient(weights_and_data_of_run),
     output:
         codes=update(f"{RUN}/codes-{PLAN.codes_hash}.npz"),
         pictures=update(f"{RUN}/pictures-{PLAN.codes_hash}.npz"),
