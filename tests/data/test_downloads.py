@@ -93,7 +93,7 @@ def test_passing_failures_are_retried_and_others_move_on(server, miniature, plan
         ("dsprites", lambda body: reply(flipped(body)), "the reply has sha256"),
         ("shapes3d", lambda body: reply(body[:-100]), "truncated"),
         ("mpi3d", lambda body: reply(PAGE), "the reply is a web page"),
-        ("mpi3d", lambda body: reply(b""), "neither an npz nor"),
+        ("mpi3d", lambda body: reply(b""), "the reply is no npy, npz or HDF5 file"),
         ("mpi3d", lambda body: reply(body[:-100]), "truncated"),
         ("mpi3d", lambda body: reply(flipped(body)), "Bad CRC"),
     ],

@@ -118,4 +118,4 @@ def test_it_draws_a_combination_that_it_never_saw():
     feed = Feed(pixels, rows, draw, batch_size=16, seed=0, device=cpu)
     train(model, feed, Recipe(steps=400, lr=2e-3, schedule="one_cycle"), cpu)
     # One wrong pixel costs at least log 2.
-    assert Reader(model.eval(), pixels).errors(np.flatnonzero(unseen)).max() < np.log(2)
+    assert Reader(model.eval(), pixels).errors(np.flatnonzero(unseen)).loss.max() < np.log(2)

@@ -39,6 +39,7 @@ TRAINS = {
         "commutator": {"generators"},
     },
     "ada_gvae": VAE,
+    "autoencoder": {"reconstruction": BOTH},
     "vae_maga": VAE | {"shift": BOTH},
     "groupified_vae": VAE | {"abel": BOTH, "order": BOTH},
     "homomorphism_ae": {
@@ -137,6 +138,7 @@ def test_the_docs_give_every_setting_with_its_default(name):
     sections = (DOCS / "methods.md").read_text(encoding="utf-8").split("\n#")
     own = "".join(text for text in sections if f"`{name}`" in text.partition("\n")[0])
     for key, value in BUILT_IN[name].Settings().model_dump().items():
+        value = "null" if value is None else value
         default = value if isinstance(value, str) else f"{value:g}"
         assert re.search(rf"\| `{key}` \| `{default}`", own), key
 

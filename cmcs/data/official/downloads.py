@@ -82,5 +82,7 @@ def _fetch(url: str, target: Path, source: Source, pinned: str | None) -> str:
                 for _ in open_arrays(temporary).blocks("images"):
                     pass
         except CmcsError as error:
-            raise CmcsError(str(error).replace(str(temporary), "the reply")) from error
+            # The advice to save a file again is for the user's own.
+            reason = str(error).replace(str(temporary), "the reply").partition(" Save it")[0]
+            raise CmcsError(reason) from error
     return seen
