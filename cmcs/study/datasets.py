@@ -64,8 +64,9 @@ def _describes(record: dict, settings: DataSettings) -> bool:
 
 
 def _paths(settings: DataSettings) -> str:
-    """Hashed, as results get shared."""
-    return digest([str(settings.path), str(settings.labels)])
+    """From the working folder if inside it, so that a study can move. Hashed, as it gets shared."""
+    paths = [path.absolute() for path in (settings.path, settings.labels) if path]
+    return digest([str(path).removeprefix(f"{Path.cwd()}/") for path in paths])
 
 
 def _records(folder: Path) -> dict[str, dict]:
