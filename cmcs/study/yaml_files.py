@@ -10,7 +10,7 @@ import yaml
 from cmcs.errors import CmcsError
 
 MAX_BYTES = 1_000_000
-MAX_VALUES = 100_000
+MAX_VALUES = 30_000
 MAX_DEPTH = 20
 # The only keys that turn a number back into a name. Every other name must arrive as text.
 SLURM_NAMES = ("account", "cpu_partition", "gpu_partition", "gpu_type")
@@ -51,8 +51,6 @@ def not_utf8(path: str | Path) -> CmcsError:
 
 def _syntax_problem(error: Exception, raw: bytes) -> str:
     problem = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
-    if "nesting depth" in problem:  # the parser looks ahead, and meets its own limit first
-        return f"{_TOO_DEEP}."
     for number, line in enumerate(raw.splitlines(), 1):
         if b"\t" in line or "\N{NO-BREAK SPACE}".encode() in line:
             return f"{problem}. Line {number} has a tab or a no-break space; use plain spaces."
@@ -71,8 +69,7 @@ def _json_mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _load(text: bytes) -> Any:
-    _check_limits(text)
-    loader = yaml.CSafeLoader(text)
+    loader = _LimitedLoader(text)
     root = loader.get_single_node()
     if root is None:
         return None
@@ -80,33 +77,42 @@ def _load(text: bytes) -> Any:
     return loader.construct_document(root)
 
 
-def _check_limits(text: bytes) -> None:
-    """Measure the document as it would be with its aliases expanded, but build none of it."""
-    values = 0
-    anchors: dict[str | None, int] = {}  # how many values each stands for
-    opened: list[tuple[str | None, int]] = []  # each open collection's anchor, and `values` then
-    for event in yaml.parse(text, yaml.CSafeLoader):
+class _LimitedLoader(yaml.SafeLoader):
+    """Measures the document as it would be with its aliases expanded, before any of it is built.
+
+    This is Snakemake's parser. libyaml is faster, but differs, as on `{key:}`.
+    """
+
+    def __init__(self, text: bytes) -> None:
+        super().__init__(text)
+        self._values = 0
+        self._sizes: dict[str | None, int] = {}  # how many values each anchor stands for
+        self._opened: list[tuple[str | None, int]] = []  # each one's anchor, and `_values` then
+
+    def get_event(self) -> yaml.Event:
+        event = super().get_event()
         if isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, values))
-            values += 1
+            self._opened.append((event.anchor, self._values))
+            self._values += 1
         elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = opened.pop()
-            anchors[anchor] = values - before
+            anchor, before = self._opened.pop()
+            self._sizes[anchor] = self._values - before
         elif isinstance(event, yaml.AliasEvent):
-            if event.anchor in dict(opened):
+            if event.anchor in dict(self._opened):
                 raise _at(event, f"*{event.anchor} stands for something that holds it.")
-            values += anchors.get(event.anchor, 1)
+            self._values += self._sizes.get(event.anchor, 1)
         elif isinstance(event, yaml.ScalarEvent):
             # A long text counts as several, or its aliases could fill the memory.
-            anchors[event.anchor] = 1 + len(event.value) // 100
-            values += anchors[event.anchor]
-        if len(opened) > MAX_DEPTH:
+            self._sizes[event.anchor] = 1 + len(event.value) // 100
+            self._values += self._sizes[event.anchor]
+        if len(self._opened) > MAX_DEPTH:
             raise _at(event, f"{_TOO_DEEP}.")
-        if values > MAX_VALUES:
+        if self._values > MAX_VALUES:
             raise _at(event, f"a file has at most {MAX_VALUES:,} values, with aliases expanded.")
+        return event
 
 
-def _check_meaning(node: yaml.Node, loader: yaml.CSafeLoader, key: str, depth: int = 1) -> None:
+def _check_meaning(node: yaml.Node, loader: yaml.SafeLoader, key: str, depth: int = 1) -> None:
     """`key` is the nearest one above `node`."""
     if isinstance(node, yaml.ScalarNode):
         _check_scalar(node, loader, is_name=key in SLURM_NAMES and node.tag != f"{_TAG}null")
@@ -128,7 +134,7 @@ def _check_meaning(node: yaml.Node, loader: yaml.CSafeLoader, key: str, depth: i
             _check_meaning(value, loader, name.value, depth + 1)
 
 
-def _check_scalar(node: yaml.ScalarNode, loader: yaml.CSafeLoader, is_name: bool) -> None:
+def _check_scalar(node: yaml.ScalarNode, loader: yaml.SafeLoader, is_name: bool) -> None:
     kind, text = node.tag.removeprefix(_TAG), node.value
     if kind == "timestamp":
         raise _at(node, f"YAML reads {text} as a date. Quote it: '{text}'.")

@@ -28,9 +28,9 @@ REFUSED = {
     "aliased name": ("a: &a 1_000\nslurm: {gpu_partition: *a}", "the name 1_000 as 1000"),
     "name in JSON": ('{"slurm": {"account": 1e3}}', "JSON reads this name as 1000.0"),
     "wrong tag": ("partial: !!bool maybe", "cannot read 'maybe' as bool"),
-    "aliases": (doubling("[x, x]", "a{0}: &a{0} [*a{1}, *a{1}]"), "at most 100,000 values"),
-    "merges": (doubling("{x: 1}", "a{0}: &a{0} {{<<: [*a{1}, *a{1}]}}"), "at most 100,000 values"),
-    "aliased text": (f"a: &a {'x' * 100_000}\nb: [{'*a, ' * 1000}]", "at most 100,000 values"),
+    "aliases": (doubling("[x, x]", "a{0}: &a{0} [*a{1}, *a{1}]"), "at most 30,000 values"),
+    "merges": (doubling("{x: 1}", "a{0}: &a{0} {{<<: [*a{1}, *a{1}]}}"), "at most 30,000 values"),
+    "aliased text": (f"a: &a {'x' * 100_000}\nb: [{'*a, ' * 1000}]", "at most 30,000 values"),
     "cycle": ("tables: &t\n  table2: *t", r"line 2: \*t stands for something that holds it"),
     "deep": ("a: " + "[" * 21 + "]" * 21, "nested at most 20 deep"),
     "very deep": ("a: " + "[" * 2000 + "]" * 2000, "nested at most 20 deep"),
@@ -38,6 +38,7 @@ REFUSED = {
     "deep JSON": ('{"a": ' * 100_000, "nested at most 20 deep"),
     "long": ("# " + "x" * 1_000_000, "at most 1,000,000 bytes"),
     "two documents": ("study: a\n---\nstudy: b", "not valid YAML"),
+    "question": ("tables: {t: {title: Why?}}", "not valid YAML"),
     "tab": ("compute:\n\tthreads: 2", "Line 2 has a tab"),
     "pasted": ("study:\xa0mine\nseeds: [1]", "Line 1 has a tab or a no-break space"),
     "empty": ("", "must hold keys and values"),
@@ -90,6 +91,7 @@ def test_what_is_accepted_reads_as_snakemake_reads_it(file):
     recipes:
       a: &a {steps: 300_000, lr: 1.0e-3, clip: 1.50}
       b: {<<: *a, steps: 5}
+    compute: {device:, threads:}
     tables: {t: {title: "β: 12:30 😀"}}
     """
     content = yaml.full_load(text)
