@@ -8,6 +8,7 @@ from typing import Any
 from cmcs.data.catalogue import CATALOGUE
 from cmcs.data.description import describe
 from cmcs.data.info import MANIFEST
+from cmcs.data.official.files import holds_some_rows
 from cmcs.data.preparation import prepare
 from cmcs.data.settings import DataSettings
 from cmcs.data.store import IMAGES, RANKS, Dataset
@@ -55,10 +56,10 @@ def _name_for(path: Path) -> str:
 
 
 def _source_of(path: Path) -> str | None:
-    """A file under its published name is that official set; any other is the user's own."""
+    """A file under its published name is that official set, unless it has only some of its rows."""
     for name, source in CATALOGUE.items():
         if source.file and source.file.name == path.name:
-            return name
+            return None if holds_some_rows(path, source) else name
     return None
 
 

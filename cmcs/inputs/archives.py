@@ -1,9 +1,7 @@
 """Named arrays inside npz, HDF5 and torch files, read block by block and never unpickled."""
 
 import math
-import tokenize
 import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,17 +10,12 @@ from typing import IO, Any
 import numpy as np
 
 from cmcs.errors import CmcsError
+from cmcs.files import DAMAGE
 from cmcs.inputs.user_table import as_array
 
 _TORCH_SUFFIXES = (".pt", ".pth", ".ckpt")
 ARCHIVE_SUFFIXES = (".npy", ".npz", ".h5", ".hdf5", ".hdf", *_TORCH_SUFFIXES)
 _SOLE_ARRAY = "arr_0"  # NumPy's name for an array that was given none
-
-# All that a changed byte can make the readers raise.
-_DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, tokenize.TokenError, SyntaxError, RuntimeError),
-    *(EOFError, KeyError, OSError, TypeError, ValueError),
-)
 
 BLOCK_BYTES = 16 * 2**20
 # Blocks follow an HDF5 file's chunks, so that each chunk is inflated once, up to this size.
@@ -195,7 +188,7 @@ def _reading(path: Path) -> Iterator[None]:
         yield
     except CmcsError:
         raise
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise CmcsError(
             f"{path} is truncated or damaged ({error}). Copy or save it again."
         ) from error

@@ -16,8 +16,9 @@ from cmcs.inputs.user_table import UNNAMED_INDEX, Column, UserTable
 # In fewer rows, a column that never repeats could as well be a factor.
 FEWEST_NAMED_ROWS = 10
 _ID_HEADING = re.compile(
-    r"(?i:(.*[\W_])?(ids?|idx|index|uuid|key|name|(file)?path|file(name)?)|row|image|img|level_0)"
-    r"|.*[a-z]I[dD]"
+    r"(?i:(.*[\W_])?(ids?|idx|index|uuid|key|name|(file)?path|file(name)?))"  # id, or image_id
+    r"|(?i:row|sample|example|image|img|level_0|no\.?|#)"
+    r"|.*[a-z]I[dD]"  # sampleID
 )
 
 Names = str | int | Sequence[str | int] | None
@@ -126,9 +127,10 @@ def _role(column: Column, what: str, in_a_series: bool, has_measurements: bool) 
     values, is_text = column.values, column.values.dtype.kind == "U"
     if not (is_text or (is_whole(values) and values.min() >= 0)):
         return "data"
+    is_among_fractions = what == "codes" and not has_measurements
     has_id_heading = bool(_ID_HEADING.fullmatch(column.name))
     if len(np.unique(values)) < len(values) or (is_text and "" in values):
-        return "unclear" if has_id_heading and what == "codes" else "data"
+        return "unclear" if has_id_heading and is_among_fractions else "data"
     if has_id_heading or (is_text and all(map(names_an_image, values))):
         return "row names"
     if is_text:
@@ -139,11 +141,12 @@ def _role(column: Column, what: str, in_a_series: bool, has_measurements: bool) 
     if in_a_series:
         return "data"
 
-    is_first = column.position == 0
-    is_first_and_sorted = is_first and bool(np.all(values[1:] > values[:-1]))
-    has_no_gap = np.ptp(values) == len(values) - 1
-    if not has_measurements:
-        return "row names" if is_first_and_sorted or has_no_gap else "unclear"
-    if is_first_and_sorted and has_no_gap:
+    is_first, has_no_gap = column.position == 0, np.ptp(values) == len(values) - 1
+    may_be_an_index = is_first and not column.has_heading  # as pandas saves it without a header
+    if has_measurements:  # such as an angle of 0 to 359 degrees
+        if may_be_an_index and has_no_gap:
+            return "row names"
+        return "unclear" if is_first or has_no_gap else "data"
+    if has_no_gap or may_be_an_index or (is_first and is_among_fractions):
         return "row names"
-    return "unclear" if is_first or has_no_gap else "data"
+    return "unclear"

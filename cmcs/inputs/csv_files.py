@@ -43,6 +43,8 @@ def read_csv(path: Path) -> pd.DataFrame:
         raise CmcsError(f"cannot read {path}: {error.strerror}.") from error
     if not rows:
         raise CmcsError(f"{path} is empty.")
+    if all("|" in cells[0] and len(cells) == 1 for _, cells in rows):
+        raise CmcsError(f"{path} seems to be separated by |. Save it with commas or tabs.")
     width = _usual_width(rows)[0]
     while not any(any(cells[width - 1 :]) for _, cells in rows):  # separators that end a line
         width -= 1
@@ -80,19 +82,24 @@ def _split(text: str) -> list[Row]:
     sample = "\n".join(text.split("\n", 200)[:200])
     fits = {mark: _usual_width(_rows(sample, mark))[1] for mark in "\t;,"}
     separator = max(fits, key=lambda mark: fits[mark])
-    if not fits[separator] and _is_split_by_spaces(sample):
-        return _rows("\n".join(line.strip() for line in text.split("\n")), " ")
+    if not fits[separator] and _is_split_by_spaces(_rows_by_spaces(sample)):
+        return _rows_by_spaces(text)
     return _rows(text, separator)
 
 
-def _is_split_by_spaces(sample: str) -> bool:
-    """As numpy.savetxt writes, and unlike a single column of labels such as "class 1"."""
-    lines = [line.split() for line in sample.split("\n") if line.strip()]
-    if not lines or len(last := lines[-1]) < 2:
+def _rows_by_spaces(text: str) -> list[Row]:
+    return _rows("\n".join(line.strip() for line in text.split("\n")), " ")
+
+
+def _is_split_by_spaces(rows: list[Row]) -> bool:
+    """As NumPy, R and CelebA write, and unlike a single column of labels such as "class 1"."""
+    if not rows or len(last := rows[-1][1]) < 2:
         return False
     if all(map(is_number, last)) or names_an_image(last[0]):
         return True
-    return any(map(is_number, last)) and all(len(line) == len(last) for line in lines)
+    if len(last) > 2 and is_number(last[0]):  # R's header lacks a cell above its row numbers
+        rows = rows[1:]
+    return any(map(is_number, last)) and all(len(cells) == len(last) for _, cells in rows)
 
 
 def _refuse_thousands_points(table: pd.DataFrame, path: Path) -> None:

@@ -19,7 +19,7 @@ _FINEST_LEVELS = 200
 
 def as_ranks(table: UserTable, bins: int | None, binning: Binning) -> tuple[np.ndarray, list[str]]:
     """Each label's rank (rows × factors), and notes on how they were read."""
-    if bins is not None and not 2 <= bins <= labels.MOST_LEVELS:
+    if bins is not None and bins not in range(2, labels.MOST_LEVELS + 1):
         raise CmcsError(f"bins must be from 2 to {labels.MOST_LEVELS:,}, not {bins}.")
     if binning not in get_args(Binning):
         raise CmcsError(unknown("binning", binning, get_args(Binning)))
@@ -47,7 +47,8 @@ def _checked(column: Column, table: UserTable) -> Column:
         )
     # Half precision has too few digits to name its levels by.
     column = replace(column, values=values.astype("f4") if values.dtype == "f2" else values)
-    if table.path or not _words_are_common(values):
+    is_typed_by_hand = table.path is not None and not table.is_array
+    if is_typed_by_hand or not _words_are_common(values):
         labels.refuse_spoilt_numbers(column, table.remedies)
     return column
 

@@ -57,18 +57,21 @@ def minus_one_marks(
 ) -> list[np.ndarray]:
     """For each column, the rows in which −1 may mean "no label": it is the only negative value.
 
-    It is a level where it `is_listed` as one. So it is in a column of −1 and +1, unless the other
-    columns show that those rows have no label.
+    It is a level where it `is_listed` as one. So it is in a column of −1 and +1, and in one of
+    only −1 beside that, unless the other columns show that those rows have no label.
     """
-    marks, are_signs = [], []
+    marks, levels = [], []
     for values, is_level in zip_longest(columns, is_listed):
         is_mark = not is_level and values.dtype.kind in "if" and np.all(values[values < 0] == -1)
         marks.append(values == -1 if is_mark else np.zeros(len(values), bool))
-        are_signs.append(is_mark and set(np.unique(values[~is_blank(values)])) == {-1, 1})
+        levels.append(set(np.unique(values[~is_blank(values)])) if is_mark else set())
+    are_signs = [found in ({-1, 1}, {-1}) and {-1, 1} in levels for found in levels]
     missing = np.stack([mark | is_blank(v) for mark, v in zip(marks, columns, strict=True)])
     if np.all(missing == missing[0]) and not all(are_signs):
         return marks
-    return [mark & (not is_sign) for mark, is_sign in zip(marks, are_signs, strict=True)]
+    for factor in np.flatnonzero(are_signs):
+        marks[factor][:] = False
+    return marks
 
 
 def is_fine(levels: int, rows: int) -> bool:

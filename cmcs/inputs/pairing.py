@@ -1,9 +1,8 @@
 """Checks that a table of codes and a table of factors describe the same examples, row by row."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 
@@ -25,7 +24,9 @@ def pair(
     numeric = [column.values for column in codes.columns if column.values.dtype.kind != "U"]
     codes = _data_columns(codes, has_measurements=all(map(is_whole, numeric)))
     factors = _data_columns(factors, has_measurements=bins is not None)
-    return codes, replace(factors, notes=[*factors.notes, *_row_order_notes(codes, factors)])
+    notes = [*factors.notes, *_row_order_notes(codes, factors)[:1]]
+    notes += _copied_column_notes(codes, factors) + _copied_column_notes(factors, codes)
+    return codes, replace(factors, notes=notes)
 
 
 def _data_columns(table: UserTable, *, has_measurements: bool) -> UserTable:
@@ -41,27 +42,17 @@ def _check_shapes(codes: UserTable, factors: UserTable) -> None:
     first = factors.columns[0]
     has_named_factors = first.chosen or (factors.is_array and first.has_heading)
     examples = min(codes.shape[1], factors.shape[1])
-    if codes.shape[0] != factors.shape[0] and fits(factors.shape[0], codes):
-        transposed = "the codes"
-    elif codes.shape[0] != factors.shape[0] and fits(codes.shape[0], factors):
-        transposed = "the factors"
-    elif fits(examples, codes) and fits(examples, factors) and not has_named_factors:
-        transposed = "both"
-    else:
-        transposed = None
     shapes = "the codes are {:,} × {:,} and the factors {:,} × {:,}".format(
         *codes.shape, *factors.shape
     )
-    if transposed:
-        may_be_right = codes.shape[0] == factors.shape[0]
-        raise CmcsError(
-            f"{shapes}, and each example needs a row, not a column: transpose {transposed}."
-            + (
-                f" If they are right as they are, {factors.remedies.choose}."
-                if may_be_right
-                else ""
-            )
-        )
+    transpose = f"{shapes}, and each example needs a row, not a column: transpose"
+    for table, other in ((codes, factors), (factors, codes)):
+        if fits(other.shape[0], table):
+            raise CmcsError(f"{transpose} the {table.remedies.what}.")
+    if fits(examples, codes) and fits(examples, factors) and not has_named_factors:
+        if codes.shape[0] != factors.shape[0]:
+            raise CmcsError(f"{transpose} both.")
+        raise CmcsError(f"{transpose} both. If they are right, {factors.remedies.choose}.")
     if codes.shape[0] != factors.shape[0]:
         raise CmcsError(
             f"the codes have {codes.shape[0]:,} rows and the factors have {factors.shape[0]:,}. "
@@ -84,30 +75,56 @@ def _likely_cause(codes: UserTable, factors: UserTable) -> str:
     )
 
 
+def _copied_column_notes(table: UserTable, other: UserTable) -> list[str]:
+    """A table that holds both codes and factors must not be scored against part of itself."""
+    theirs = {column.name: column.values for column in other.columns}
+    copies = [c for c in table.columns if np.array_equal(c.values, theirs.get(c.name, ()))]
+    if len(copies) in (0, len(table.columns)) or copies[0].chosen:
+        return []
+    fact = f"{copies[0].where} is among both the codes and the factors"
+    if other.columns[0].chosen:
+        raise CmcsError(f"{fact}: {table.remedies.choose} too.")
+    return [f"{fact}. If that is not meant, {table.remedies.choose}."]
+
+
 def _row_order_notes(codes: UserTable, factors: UserTable) -> list[str]:
     """Refuse tables that name the same rows in different orders, or warn if that may be so."""
-    if not (codes.row_names or factors.row_names):
-        return []
     notes = []
-    for ours, theirs in product(_row_names(codes), _row_names(factors)):
-        if ours.keys == theirs.keys or sorted(ours.keys) != sorted(theirs.keys):
-            continue
+    for ours, theirs in _differing_row_names(codes, factors):
         row = next(row for row, key in enumerate(ours.keys) if key != theirs.keys[row])
         fact = (
             f"data row {row + 1} is '{ours.names[row]}' in the codes and '{theirs.names[row]}' in "
             "the factors"
         )
-        if not (ours.is_fresh_index() or theirs.is_fresh_index()):
-            named = ours.heading or theirs.heading
-            other_way = f" To pair them by position, {codes.remedies.leave_out(named)}."
-            raise CmcsError(
-                f"the rows are in different orders: {fact}. Sort both tables by that name."
-                + (other_way if named else "")
+        are_the_same_rows = sorted(ours.keys) == sorted(theirs.keys)
+        if are_the_same_rows and not (ours.is_fresh_index() or theirs.is_fresh_index()):
+            advice = "Sort both tables by that name."
+            if named := ours.heading or theirs.heading:
+                advice += f" To pair them by position, {codes.remedies.leave_out(named)}."
+            raise CmcsError(f"the rows are in different orders: {fact}. {advice}")
+        if are_the_same_rows or ours.heading == theirs.heading != UNNAMED_INDEX:
+            notes.append(
+                f"Rows were paired by position, though {fact}. If those are names, give both "
+                "tables the same rows, sorted by them."
             )
-        notes.append(
-            f"Rows were paired by position, though {fact}. If those are names, sort by them."
-        )
-    return notes[:1]
+    return notes
+
+
+def _differing_row_names(
+    codes: UserTable, factors: UserTable
+) -> Iterator[tuple["_RowNames", "_RowNames"]]:
+    """A heading that both tables have is compared with itself alone."""
+    if not (codes.row_names or factors.row_names):
+        return
+    shared = (codes.row_names.keys() & factors.row_names.keys()) - {UNNAMED_INDEX}
+    of_factors = _row_names(factors)
+    for ours in _row_names(codes):
+        if ours.heading in shared:
+            rivals = [theirs for theirs in of_factors if theirs.heading == ours.heading]
+        else:
+            rivals = [theirs for theirs in of_factors if theirs.heading not in shared]
+        if not any(ours.keys == theirs.keys and not theirs.is_fresh_index() for theirs in rivals):
+            yield from ((ours, theirs) for theirs in rivals if ours.keys != theirs.keys)
 
 
 class _RowNames:

@@ -72,7 +72,8 @@ def _array_table(
     array = archive.read(key)
     is_dsprites = key in ("latents_classes", "latents_values") and array.shape[1:] == (6,)
     if is_dsprites and np.all(array[:, 0] == array[:1, 0]):  # its colour, which is always white
-        return as_table(array[:, 1:], remedies, archive.path).renamed(_DSPRITES_FACTORS)
+        table = as_table(array[:, 1:], remedies, archive.path).renamed(_DSPRITES_FACTORS)
+        return replace(table, holds_classes=True)
     table = as_table(array, remedies, archive.path)
     width = len(table.columns)
     if is_one_of_many and table.is_array:

@@ -36,6 +36,7 @@ class UserTable:
     path: Path | None = None
     width_as_given: int = 0
     is_array: bool = False  # then no column is taken to name the rows
+    holds_classes: bool = False  # then every value is a level, however seldom it repeats
     row_names: dict[str, np.ndarray] = field(default_factory=dict)  # by their column's name
     notes: list[str] = field(default_factory=list)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cmcs import CmcsError, score
+from cmcs import CmcsError, open_dataset, score
 
 COUNT = np.arange(180)
 SHUFFLED = np.random.default_rng(1).permutation(180)
@@ -22,7 +22,7 @@ def mig(codes, factors, **options):
         ("sampleID", 3, SHUFFLED * 7),
         ("Image Index", 1, COUNT * 1.0),
         ("specimen", 2, SHUFFLED + 1),
-        ("specimen", 0, COUNT * 3 + 1000),
+        ("sample", 0, SHUFFLED * 3 + 1000),
         ("specimen", 3, [f"s{i}" for i in SHUFFLED]),
         ("picture", 1, [f"hue_{i / 10} (1).png" for i in COUNT]),
     ],
@@ -39,7 +39,7 @@ def test_names_of_rows_are_left_out_alike(command, clean, table, heading, positi
 @pytest.mark.parametrize(
     ("table", "heading", "position", "values"),
     [
-        ("codes", "w", 0, SHUFFLED * 7),
+        ("factors", "angle", 0, COUNT * 2),
         ("codes", "w", 3, SHUFFLED * 7),
         ("codes", "subject_id", 0, COUNT // 2),
         ("factors", "mass", 2, SHUFFLED * 7),
@@ -60,7 +60,28 @@ def test_a_doubtful_column_is_left_to_the_user(command, clean, table, heading, p
     assert command(f"z.csv y.csv --{table} *").mig == as_arrays != clean.mig
 
 
+def test_the_numbers_of_a_shuffled_subset_are_left_out(command, clean):
+    for table, file in ((clean.codes, "z.csv"), (clean.factors, "y.csv")):
+        table.set_axis(SHUFFLED * 7).to_csv(file, header=False)
+    clean.codes.set_axis(SHUFFLED * 7).to_csv("named.csv", index_label="specimen")
+    assert command("z.csv y.csv").mig == command("named.csv y.csv").mig == clean.mig
+
+
+def test_a_measurement_that_counts_up_is_never_dropped(clean, pictures):
+    clean.factors.insert(0, "angle", COUNT)
+    with pytest.raises(CmcsError, match="'angle' could name the rows"):
+        mig(clean.codes, clean.factors, bins=3)
+    named = mig(clean.codes, clean.factors, bins=3, factor_columns="*")
+    assert named == mig(clean.codes, clean.factors.to_numpy(), bins=3)
+    files = pictures([f"view_{row}.png" for row in range(30)])
+    clean.factors[:30].assign(file=files).to_csv("faces/labels.csv", index=False)
+    with pytest.raises(CmcsError, match=r"angle: 30 different values.*set `bins`"):
+        open_dataset("faces")
+
+
 def test_whole_numbers_that_are_data_are_kept(clean):
+    tokens = clean.factors.set_axis(["cluster_id", "p", "q"], axis=1)
+    assert mig(tokens, clean.factors) == mig(tokens.to_numpy(), clean.factors)
     series = clean.codes.set_axis(["z1", "z2", "z3"], axis=1).assign(z4=SHUFFLED)
     assert mig(series, clean.factors) == mig(series.to_numpy(), clean.factors) != clean.mig
     ranks = clean.codes.rank().astype(int)
@@ -109,6 +130,31 @@ def test_one_table_may_hold_both(command, clean):
         command("t.csv t.csv --codes mu_w")
     with pytest.raises(CmcsError, match="unknown column to ignore 'd'"):
         command("z.npy y.npy --ignore d")
+
+
+def test_one_table_is_not_scored_against_itself_unawares(command, clean):
+    both = pd.concat([clean.codes, clean.factors / 2], axis=1)
+    both.to_csv("t.csv", index=False)
+    with pytest.raises(CmcsError, match=r"'a' is among both.*with --codes too"):
+        command("t.csv t.csv --factors a,b,c")
+    with pytest.raises(CmcsError, match=r"'x' is among both.*with --factors too"):
+        command("t.csv t.csv --codes x,y,z --bins 5")
+    assert "'a' is among both" in " ".join(score(both, both[["a", "b"]], metrics="mig").notes)
+    assert "among both" not in " ".join(score(clean.factors, clean.factors, metrics="mig").notes)
+
+
+def test_two_names_for_each_row_are_not_compared_with_each_other(clean):
+    files = [f"{row:05d}.png" for row in SHUFFLED]
+    codes = clean.codes.assign(id=COUNT, file=files)
+    for names in ({"id": COUNT, "file": files}, {"id": COUNT}, {"id": COUNT, "image": files}):
+        assert mig(codes, clean.factors.assign(**names)) == clean.mig
+    with pytest.raises(CmcsError, match="different orders"):
+        mig(codes, clean.factors.assign(id=COUNT, image=sorted(files)))
+
+
+def test_names_of_other_rows_are_pointed_out(clean):
+    scores = score(clean.codes.assign(id=COUNT), clean.factors.assign(id=COUNT + 9), metrics="mig")
+    assert "is '0' in the codes and '9' in the factors" in " ".join(scores.notes)
 
 
 def test_standard_deviations_follow_the_chosen_codes(clean):

@@ -1,3 +1,5 @@
+import csv
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -122,3 +124,13 @@ def test_a_named_index_before_pandas_default_names_is_a_header(read):
 def test_an_empty_column_between_unnamed_ones_is_not_dropped_unseen(read):
     with pytest.raises(CmcsError, match="column 2 is empty"):
         read("0.5,,1\n0.25,,2\n")
+
+
+def test_words_and_numbers_are_never_joined_into_one_label(command, clean):
+    clean.factors["a"] = clean.factors["a"].map({0: "big box", 1: "heart", 2: "oval"})
+    as_r_writes = {"sep": " ", "index_label": False, "quoting": csv.QUOTE_NONNUMERIC}
+    clean.factors.set_axis(map(str, range(1, 181))).to_csv("y.txt", **as_r_writes)
+    assert command("z.npy y.txt").mig == clean.mig
+    clean.factors.to_csv("y.txt", sep="|", index=False)
+    with pytest.raises(CmcsError, match="Save it with commas or tabs"):
+        command("z.npy y.txt")

@@ -8,6 +8,7 @@ import pytest
 import torch
 
 from cmcs import CmcsError, open_dataset, score
+from cmcs.data.catalogue import CATALOGUE
 
 
 def save_hdf5(path, **arrays):
@@ -116,6 +117,16 @@ def test_any_rows_of_dsprites_are_read():
     assert np.array_equal(data.factors, classes[:, 1:])
     assert np.array_equal(data.images(range(5))[..., 0], images * 255)
     assert np.array_equal(open_dataset("sprites.npz", columns="pos_*").factors, classes[:, 4:])
+
+
+@pytest.mark.parametrize("name", ["sprites.npz", CATALOGUE["dsprites"].file.name])
+def test_a_few_random_rows_of_dsprites_are_read_under_any_name(name):
+    rng = np.random.default_rng(0)
+    classes = rng.integers([1, 3, 6, 40, 32, 32], size=(40, 6))
+    np.savez(name, imgs=rng.integers(2, size=(40, 64, 64), dtype="u1"), latents_classes=classes)
+    assert np.array_equal(open_dataset(name).factors, classes[:, 1:])
+    with pytest.raises(CmcsError, match="only some rows: enter it as your own data"):
+        open_dataset("dsprites", path=name)
 
 
 def test_own_arrays_can_be_named():

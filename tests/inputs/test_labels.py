@@ -75,6 +75,9 @@ def test_labels_are_refused_alike_everywhere(readers, values, message):
 
 def test_a_callers_common_word_among_numbers_is_a_level(readers):
     assert np.array_equal(readers(respelt([2, 4, "more"]))[1]()[:, 0], RANKS)
+    np.save("y.npy", np.array(["2", "4", "more"])[RANKS])
+    table = read_table_file(Path("y.npy"), COMMAND_FACTORS)
+    assert np.array_equal(as_ranks(table, None, "counts")[0][:, 0], RANKS)
 
 
 @pytest.mark.parametrize(
@@ -119,3 +122,14 @@ def test_minus_one_beside_a_constant_still_marks_unlabelled_rows():
     labels = [[1, 0], [-1, -1], [1, 2]]
     np.savez("mine.npz", images=np.full((3, 16, 16), 99), factors=labels)
     assert open_dataset("mine.npz").factors.tolist() == labels
+
+
+def test_a_trait_that_no_row_has_is_a_constant():
+    traits = [[1, -1, -1], [-1, 1, -1], [-1, -1, -1]]
+    np.savez("mine.npz", images=np.full((3, 16, 16), 99), factors=traits)
+    assert open_dataset("mine.npz").ranks.tolist() == [[1, 0, 0], [0, 1, 0], [0, 0, 0]]
+
+
+def test_bins_must_be_a_count():
+    with pytest.raises(CmcsError, match="bins must be from 2"):
+        score(np.c_[RANKS, OTHER], RANKS, bins=[0, 1, 2])

@@ -30,9 +30,19 @@ def verify(path: Path, source: Source, pinned: str | None) -> str:
     seen = file_sha256(path)
     expected = pinned or (None if _holds_sub_grid(file, source) else source.file.sha256)
     if expected and seen != expected:
-        raise CmcsError(f"{path} has sha256 {seen}, where {expected} is expected.")
+        problem = f"{path} has sha256 {seen}, where {expected} is expected."
+        if holds_some_rows(path, source):
+            problem += " It has only some rows: enter it as your own data, under a name of its own."
+        raise CmcsError(problem)
     _contents(file, source)
     return seen
+
+
+def holds_some_rows(path: Path, source: Source) -> bool:
+    """Whether a file in the official layout has fewer images than the published one."""
+    file = open_arrays(path)
+    shapes = [file.shape(key) for key in ("images", "imgs") if key in file.keys]
+    return any(shape[:1] < (math.prod(source.sizes),) for shape in shapes)
 
 
 def read_images(path: Path, source: Source, levels: Levels) -> Iterator[np.ndarray]:

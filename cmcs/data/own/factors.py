@@ -48,7 +48,7 @@ def rank_labels(
 
     labelled = ~missing[:, 0]
     found = [
-        _levels(replace(column, values=column.values[labelled]), chosen)
+        _levels(replace(column, values=column.values[labelled]), chosen, table.holds_classes)
         for column, chosen in zip(columns, settings, strict=True)
     ]
     ranks = np.full(table.shape, UNLABELLED, np.int16)
@@ -103,11 +103,12 @@ def _missing(columns: list[Column], settings: list[FactorSettings]) -> np.ndarra
     return missing
 
 
-def _levels(column: Column, settings: FactorSettings) -> Levels:
+def _levels(column: Column, settings: FactorSettings, holds_classes: bool) -> Levels:
     if settings.bins is not None:
         return labels.rank_in_bins(column, OWN_DATA, settings.bins, settings.binning)
     levels = labels.rank(column, OWN_DATA, settings.order or ())
-    if not settings.order and labels.is_fine(len(levels.names), len(column.values)):
+    are_known_levels = holds_classes or bool(settings.order)
+    if not are_known_levels and labels.is_fine(len(levels.names), len(column.values)):
         raise labels.too_many_levels(column, len(levels.names), OWN_DATA)
     return levels
 
