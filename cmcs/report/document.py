@@ -76,7 +76,7 @@ def as_text(document: Document) -> str:
     from rich.table import Table
 
     def lines(entry: Entry) -> str:
-        return "\n".join(["* " * entry.bold + entry.text, *entry.details])
+        return "\n".join([_starred(entry), *entry.details])
 
     text = io.StringIO()
     console = Console(file=text, width=TERMINAL_WIDTH, color_system=None, markup=False, emoji=False)
@@ -95,11 +95,16 @@ def as_text(document: Document) -> str:
     return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
 
 
+def _starred(entry: Entry) -> str:
+    """A terminal's stand-in for bold."""
+    return f"* {entry.text}" if entry.bold else entry.text
+
+
 def _column_widths(block: Block) -> list[int]:
     """Narrow the widest columns until the table fits, but break no word and no score."""
     widths, least = [], []
     for index, column in enumerate(zip(block.header, *block.rows, strict=True)):
-        texts = ["* " * entry.bold + entry.text for entry in column]
+        texts = list(map(_starred, column))
         lines = texts + [detail for entry in column for detail in entry.details]
         whole = " ".join(lines).split() + [
             text for text in texts[1:] if index >= block.text_columns

@@ -73,7 +73,8 @@ def scale(metric: str) -> int:
 def number(metric: str, value: float, signed: bool = False) -> str:
     """Scores × 100 and errors to two decimals; the ratios, which lie near 0, to three."""
     decimals = 3 if metric.startswith(("consistency", "unseen_distance")) else 2
-    return f"{value * scale(metric):{'+' * signed}z.{decimals}f}".replace("-", "−")
+    sign = "+" if signed else ""
+    return f"{value * scale(metric):{sign}z.{decimals}f}".replace("-", "−")
 
 
 def spread(metric: str, mean: float, sd: float | None) -> str:
@@ -86,7 +87,8 @@ def seed_list(seeds: Iterable[int]) -> str:
     for _, group in groupby(enumerate(ordered), lambda pair: pair[1] - pair[0]):
         span = [seed for _, seed in group]
         parts += [f"{span[0]}–{span[-1]}"] if len(span) > 2 else map(str, span)
-    return f"seed{'s' * (len(ordered) != 1)} {', '.join(parts)}"
+    noun = "seed" if len(ordered) == 1 else "seeds"
+    return f"{noun} {', '.join(parts)}"
 
 
 def listed(items: Iterable[str], separator: str = ", ") -> str:

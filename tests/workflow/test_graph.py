@@ -98,5 +98,5 @@ def test_a_wheel_runs_a_study_in_an_empty_folder_with_a_space_in_its_name(worksp
     workspace.folder = empty
     workspace.environment["PYTHONPATH"] = str(site)
     output = workspace.cmcs("run", "smoke", "table2", "--config", "methods=[beta_vae]")
-    assert f"Snakefile: {site}" in output
+    assert f"{site}/cmcs/pipeline/profiles/default" in output
     assert "β-VAE" in (empty / "results/smoke/tables/table2.md").read_text()
