@@ -1,36 +1,24 @@
 """The rules that work on data alone. A split's `name` is DATASET/SPLIT."""
 
-from pathlib import Path
-
 from cmcs.data import Dataset, download, prepare, read_split, write_split
 from cmcs.evaluation.blind import blind_errors
 from cmcs.files import write_json
-from cmcs.jobs.job import log
 from cmcs.study.paths import blind_file
 from cmcs.study.plan import Plan
 from cmcs.study.results import BLIND_FORMAT
 
 
 def download_data(plan: Plan, name: str) -> None:
-    info = plan.datasets[name]
-    if (path := info.raw_file(plan.data_dir)) and path.exists():
-        _say_why_not(path)
-    download(info, plan.data_dir)
+    download(plan.datasets[name], plan.data_dir)
 
 
 def prepare_data(plan: Plan, name: str) -> None:
-    info = plan.datasets[name]
-    if info.manifest(plan.data_dir).exists():
-        _say_why_not(info.folder(plan.data_dir))
-    prepare(info, plan.data_dir)
+    prepare(plan.datasets[name], plan.data_dir)
 
 
 def split_data(plan: Plan, name: str) -> None:
     dataset, split = name.split("/")
-    info = plan.datasets[dataset]
-    if (path := info.split_file(plan.data_dir, split)).exists():
-        _say_why_not(path)
-    write_split(info, split, plan.data_dir)
+    write_split(plan.datasets[dataset], split, plan.data_dir)
 
 
 def measure_blind_predictors(plan: Plan, name: str) -> None:
@@ -40,7 +28,3 @@ def measure_blind_predictors(plan: Plan, name: str) -> None:
     errors = blind_errors(Dataset(info.folder(plan.data_dir)), rows, info.loss)
     path = plan.folder / "blind" / blind_file(plan, dataset, split).name
     write_json(path, errors.model_dump(), version=BLIND_FORMAT)
-
-
-def _say_why_not(path: Path) -> None:
-    log.warning("%s stays, as other studies may be using it. Delete it to have it remade.", path)

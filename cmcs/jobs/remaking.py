@@ -21,6 +21,10 @@ class Remaking:
     forced: frozenset[str] = frozenset()
     deleting: bool = False
 
+    @property
+    def threatens_data(self) -> bool:
+        return self.deleting or bool(self.forced & {"download", "prepare", "split"})
+
     def kept_from(self, stage: str) -> list[str]:
         """The runs for which `train` or `encode` must not run."""
         may_run = self._may_train if stage == "train" else self._may_encode
@@ -48,6 +52,11 @@ class Remaking:
         """Why a forced stage will leave some runs as they are, and what to do instead."""
         if not (self.forced or self.deleting):
             return
+        if self.threatens_data:
+            yield (
+                f"The data in {self.plan.data_dir} stays, as other studies may share it. "
+                "To have a file or folder there made again, delete it."
+            )
         trained = sum(folder.weights.exists() for folder in self._folders)
         purged = [folder for folder in self._purged.values() if not self._may_train(folder)]
         without_codes = [folder for folder in purged if not folder.codes.exists()]
@@ -59,7 +68,7 @@ class Remaking:
             not folder.own(folder.scores).exists() and folder.scores.exists()
             for folder in self._folders
         )
-        if reused and self.forced:
+        if reused and self.forced & {"encode", "metrics"}:
             yield f"{reused:,} run(s) belong to a study under `reuse`. Force the stage there."
         if "encode" in self.forced and purged:
             yield f"{len(purged):,} run(s) cannot be encoded again without weights. {remedy}"

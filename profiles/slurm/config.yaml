@@ -6,7 +6,7 @@ local-cores: 2
 slurm-status-command: squeue # the default, sacct, hangs without accounting and after scancel
 retries: 3
 keep-going: true
-rerun-incomplete: true
+ignore-incomplete: true
 rerun-triggers: [mtime]
 nolock: true # cmcs holds a lock of its own, which a killed controller does not leave behind
 latency-wait: 60

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import time
+from base64 import urlsafe_b64encode
 from itertools import pairwise
 from pathlib import Path
 
@@ -117,6 +118,18 @@ def test_an_old_table_does_not_pass_for_current_after_a_copy(small, small_overla
 def test_a_side_product_that_a_failed_job_lacks_is_made_again(small, tmp_path):
     clone = small.copy(tmp_path / "clone", without=["claims.md", "*.gif", "table2_published.md"])
     assert clone.planned("all").keys() >= {"claims_table", "animated_figure", "published_table"}
+
+
+def test_a_job_that_outlived_its_controller_does_not_hide_the_rest(small, tmp_path):
+    clone = small.copy(tmp_path / "clone", without=["*cmcs_gt*seed2*"])
+    weights = next(clone.folder.glob("results/small/runs/*/weights.npz")).relative_to(clone.folder)
+    mark = clone.folder / ".snakemake/incomplete" / urlsafe_b64encode(bytes(weights)).decode()
+    mark.parent.mkdir(exist_ok=True)
+    mark.write_text('{"external_jobid": null}')
+    assert "incomplete" in clone.snakemake("-n", "--workflow-profile", "none", fails=True)
+    for flags in (["--rerun-incomplete"], ["--forcerun", "prepare", "split"]):
+        jobs = clone.planned("all", *flags)
+        assert (*stages(jobs), jobs["page"]) == (1, 1, 1, 1)
 
 
 def test_forcing_scores_and_codes_redoes_them(small, tmp_path):

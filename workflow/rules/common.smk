@@ -94,9 +94,9 @@ def runs_left_to(stage):
     return f"[^/]+-(?!{hashes})[^/-]+" if kept else "[^/]+"
 
 
-def data_left_to_delete(pattern, name_of):
-    """--delete-all-output leaves the data alone, as other studies share it."""
-    there = PLAN.data_dir.glob(pattern) if REMAKING.deleting else []
+def data_left_to_make(pattern, name_of):
+    """No flag remakes or deletes the data that is there, as other studies share it."""
+    there = PLAN.data_dir.glob(pattern) if REMAKING.threatens_data else []
     return "".join(rf"(?!{re.escape(name_of(path))}\b)" for path in there) + "[^/]+"
 
 

@@ -9,7 +9,7 @@ rule download:
     log:
         f"{DATA}/logs/download-{{file}}.log",
     wildcard_constraints:
-        file=data_left_to_delete("raw/*", lambda path: path.name),
+        file=data_left_to_make("raw/*", lambda path: path.name),
     retries: 0
     localrule: True
     conda:
@@ -30,7 +30,7 @@ rule prepare:
     log:
         f"{DATA}/logs/prepare-{{folder}}.log",
     wildcard_constraints:
-        folder=data_left_to_delete("prepared/*/dataset.json", lambda path: path.parent.name),
+        folder=data_left_to_make("prepared/*/dataset.json", lambda path: path.parent.name),
     conda:
         CONDA
     resources:
@@ -50,7 +50,7 @@ rule split:
     log:
         f"{DATA}/logs/split-{{folder}}-{{split}}.log",
     wildcard_constraints:
-        split=data_left_to_delete("prepared/*/splits/*.npz", lambda path: path.stem),
+        split=data_left_to_make("prepared/*/splits/*.npz", lambda path: path.stem),
     localrule: True
     conda:
         CONDA

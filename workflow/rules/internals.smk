@@ -66,7 +66,7 @@ def forcing():
     if not any(re.match(r"--force[ar]|--delete-a|-[a-zA-Z]*[FR]", word) for word in sys.argv):
         return frozenset(), False
     flags = snakemake.cli.get_argument_parser().parse_known_args()[0]
-    stages = frozenset(["train", "encode", "metrics"])
+    stages = frozenset(["download", "prepare", "split", "train", "encode", "metrics"])
     named = {rule.rpartition("_")[2] for rule in flags.forcerun or []}  # a module adds a prefix
     return (stages if flags.forceall else stages & named), flags.delete_all_output
 
