@@ -1,4 +1,4 @@
-"""The published cpu study: what is committed must follow from the committed scores."""
+"""The published studies: what is committed must follow from the committed scores."""
 
 import re
 import shutil
@@ -17,7 +17,7 @@ from cmcs.study.shipped import ROOT
 PUBLISHED = ROOT / "results" / "cpu"
 
 
-@pytest.mark.parametrize("study", ["cpu"])
+@pytest.mark.parametrize("study", ["cpu", "search"])
 def test_the_tables_rebuild_from_the_scores_alone(tmp_path, monkeypatch, study):
     monkeypatch.chdir(tmp_path)
     plan, published = resolve(load_config({"extends": study})), ROOT / "results" / study
@@ -52,6 +52,7 @@ def test_each_quoted_mean_and_spread_is_one_of_the_studys(page):
 
 def test_the_published_files_stay_under_25_megabytes():
     ignored = {".npz", ".log", ".pdf", ".gif"}
-    files = [path for path in PUBLISHED.rglob("*.*") if path.suffix not in ignored]
-    files = [path for path in files if path.parent.name != "aggregated"]
+    published = [*PUBLISHED.rglob("*.*"), *PUBLISHED.with_name("search").rglob("*.*")]
+    files = [path for path in published if path.suffix not in ignored]
+    files = [path for path in files if "aggregated" not in path.parts]
     assert sum(path.stat().st_size for path in files) < 25_000_000
