@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from cmcs.errors import CmcsError
-from cmcs.study.paths import RunFolder, data_files
+from cmcs.study.paths import RunFolder, has_data
 from cmcs.study.plan import Plan, Run
 
 
@@ -98,8 +98,7 @@ class Remaking:
 
     @cached_property
     def _prepared(self) -> set[tuple[str, str]]:
-        pairs = self.plan.splits()
-        return {pair for pair in pairs if all(f.exists() for f in data_files(self.plan, *pair))}
+        return {pair for pair in self.plan.splits() if has_data(self.plan, *pair)}
 
     @cached_property
     def _pictured(self) -> set[str]:

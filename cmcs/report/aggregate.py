@@ -16,7 +16,7 @@ from cmcs.files import DamagedFileError, digest, file_sha256, read_json, write_j
 from cmcs.jobs.job import job
 from cmcs.report import outputs
 from cmcs.study import results
-from cmcs.study.paths import RunFolder, blind_file, data_files
+from cmcs.study.paths import RunFolder, blind_file, has_data
 from cmcs.study.plan import FORMAT, Plan, Run
 
 _ABOUT_THE_MACHINE = {"compute", "slurm", "retrain", "partial", "data_dir"}
@@ -102,8 +102,7 @@ class Aggregates:
         """No data is fetched for the blind predictors alone, so scores still make tables."""
         plan, pairs = self.plan, set()
         for pair in self.narrowed(name).splits():
-            has_data = all(path.exists() for path in data_files(plan, *pair))
-            if has_data or blind_file(plan, *pair).exists():
+            if has_data(plan, *pair) or blind_file(plan, *pair).exists():
                 pairs.add(pair)
         if not plan.config.partial:
             for run in self.needs(name)[0]:

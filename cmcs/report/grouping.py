@@ -123,13 +123,15 @@ def groups_of(plan: Plan, target: str, rows_by: Sequence[str] = ()) -> dict[Scop
             f"{missing[0]}. Finish them, or take what there is with `--config partial=true`."
         )
 
+    blind = {pair: read_blind(plan, *pair) for pair in {(run.dataset, run.split) for run in runs}}
+
     def fixed(run: Run) -> dict[str, Any]:
         return {key: run.settings[key] for key in rows_by if key in run.settings}
 
     def variant(runs: list[Run]) -> Variant:
         ended = {run.seed: results[run.name] for run in runs if run.name in results}
-        blind = read_blind(plan, runs[0].dataset, runs[0].split)
-        return Variant(runs, ended, blind.fitted_below if blind else None)
+        errors = blind[runs[0].dataset, runs[0].split]
+        return Variant(runs, ended, errors.fitted_below if errors else None)
 
     def group(scope: Scope, runs: list[Run]) -> Group:
         variants = [variant(each) for each in grouped(runs, lambda run: run.variant).values()]

@@ -19,6 +19,10 @@ def data_files(plan: Plan, dataset: str, split: str) -> list[Path]:
     return [info.manifest(plan.data_dir), info.split_file(plan.data_dir, split)]
 
 
+def has_data(plan: Plan, dataset: str, split: str) -> bool:
+    return all(path.exists() for path in data_files(plan, dataset, split))
+
+
 def blind_file(plan: Plan, dataset: str, split: str) -> Path:
     """The errors of a split's blind predictors: the study's own, or those of one that it reuses."""
     info = plan.datasets[dataset]
