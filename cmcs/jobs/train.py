@@ -78,7 +78,6 @@ def train_run(plan: Plan, name: str) -> None:
 
 
 def claim_device(plan: Plan) -> AbstractContextManager[torch.device]:
-    devices.tune_cpu()
     return devices.claim(device_choice(plan), RESULTS / ".gpus", plan.config.compute.runs_per_gpu)
 
 

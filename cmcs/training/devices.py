@@ -19,6 +19,15 @@ DeviceChoice = Literal["auto", "cpu", "cuda"]
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
+def set_up(device: torch.device) -> torch.device:
+    """Tune this process for `device`. Jobs, timings and the GPU tests all start here."""
+    tune_cpu()
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+        torch.backends.cudnn.benchmark = True
+    return device
+
+
 def tune_cpu() -> None:
     # Adam's moments for dead units decay into denormals, which are slow on many processors.
     torch.set_flush_denormal(True)
@@ -36,8 +45,7 @@ def count_cards(choice: DeviceChoice) -> int:
 def first(choice: DeviceChoice, threads: int) -> torch.device:
     """For a short timing, which does not wait its turn."""
     torch.set_num_threads(threads)
-    tune_cpu()
-    return torch.device("cuda" if count_cards(choice) else "cpu")
+    return set_up(torch.device("cuda:0" if count_cards(choice) else "cpu"))
 
 
 @contextmanager
@@ -51,12 +59,10 @@ def claim(choice: DeviceChoice, locks: Path, runs_per_gpu: int = 1) -> Iterator[
             "or set compute.device to cpu."
         )
     if not cards:
-        yield torch.device("cpu")
+        yield set_up(torch.device("cpu"))
         return
     with free_card(cards, locks, runs_per_gpu) as index:
-        torch.cuda.set_device(index)
-        torch.backends.cudnn.benchmark = True
-        yield torch.device("cuda", index)
+        yield set_up(torch.device("cuda", index))
 
 
 @contextmanager

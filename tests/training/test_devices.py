@@ -9,6 +9,7 @@ from cmcs.training import devices
 
 @pytest.fixture(autouse=True)
 def outside_a_job(monkeypatch):
+    monkeypatch.setattr(devices, "tune_cpu", lambda: None)  # it affects the process
     monkeypatch.delenv("SLURM_JOB_ID", raising=False)
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
 
@@ -19,6 +20,17 @@ def test_a_job_that_was_told_to_use_a_gpu_fails_without_one(tmp_path, monkeypatc
         assert device.type == "cpu"
     with pytest.raises(CmcsError, match="told to use a GPU"), devices.claim("cuda", tmp_path):
         pass
+
+
+def test_a_timing_sets_a_card_up_as_a_job_does(tmp_path, monkeypatch):
+    chosen = []
+    monkeypatch.setattr(devices, "count_cards", lambda choice: 1)
+    monkeypatch.setattr(torch.cuda, "set_device", chosen.append)
+    monkeypatch.setattr(torch.backends.cudnn, "benchmark", False)
+    timed = devices.first("auto", torch.get_num_threads())
+    assert torch.backends.cudnn.benchmark
+    with devices.claim("auto", tmp_path) as claimed:
+        assert chosen == [timed, claimed] == [torch.device("cuda", 0)] * 2
 
 
 def test_jobs_spread_over_the_cards_before_they_share_one(tmp_path):

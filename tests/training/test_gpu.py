@@ -2,6 +2,7 @@ import pytest
 import torch
 
 from cmcs.methods import BUILT_IN
+from cmcs.training import devices
 from cmcs.training.checkpoint import Checkpoint
 from cmcs.training.graph import fastest
 from cmcs.training.loop import train
@@ -12,6 +13,11 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="torch fin
 
 CUDA = torch.device("cuda", 0)
 RECIPE = Recipe(steps=12, schedule="one_cycle")
+
+
+@pytest.fixture(autouse=True)
+def set_up_as_a_job():
+    devices.set_up(CUDA)
 
 
 def totals(history):
