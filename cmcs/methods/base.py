@@ -48,12 +48,13 @@ class Batch:
 
 @dataclass(frozen=True)
 class ParameterGroup:
-    """Parameters with an Adam, and a gradient clip, of their own. No `lr` means the recipe's."""
+    """Parameters with an AdamW, and a gradient clip, of their own. None means the recipe's."""
 
     parameters: list[nn.Parameter]
     lr: float | None = None
     betas: tuple[float, float] = (0.9, 0.999)
     clip: bool = True
+    weight_decay: float | None = None
 
 
 class Method(nn.Module, ABC):

@@ -50,7 +50,7 @@ class FactorVAE(VAE):
         rate, adversary = self.settings.discriminator_lr, list(self.discriminator.parameters())
         return [
             ParameterGroup([*self.encoder.parameters(), *self.decoder.parameters()]),
-            ParameterGroup(adversary, lr=rate, betas=(0.5, 0.9), clip=False),
+            ParameterGroup(adversary, lr=rate, betas=(0.5, 0.9), clip=False, weight_decay=0),
         ]
 
     def loss(self, batch: Batch) -> dict[str, Tensor]:

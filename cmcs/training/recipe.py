@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from cmcs.settings import Settings
 
@@ -15,6 +15,7 @@ class Recipe(Settings):
     steps: PositiveInt = 300_000
     batch_size: Annotated[int, Field(ge=2, le=4096)] = 64
     lr: PositiveFloat = 1e-4
+    weight_decay: NonNegativeFloat = 0  # decoupled, as in AdamW
     schedule: Literal["constant", "one_cycle"] = "constant"
     clip: PositiveFloat = 1
     precision: Literal["float32", "bf16"] = "float32"

@@ -17,10 +17,11 @@ class Adam:
     of every job on importing the compiler.
     """
 
-    def __init__(self, group: ParameterGroup, recipe_rate: Tensor, clip: float) -> None:
+    def __init__(self, group: ParameterGroup, recipe_rate: Tensor, recipe: Recipe) -> None:
         self.group = group
         self.rate = recipe_rate if group.lr is None else torch.full_like(recipe_rate, group.lr)
-        self.clip = clip if group.clip else None
+        self.clip = recipe.clip if group.clip else None
+        self.decay = recipe.weight_decay if group.weight_decay is None else group.weight_decay
         self.means = [torch.zeros_like(parameter) for parameter in group.parameters]
         self.squares = [torch.zeros_like(parameter) for parameter in group.parameters]
         self.counts = [torch.zeros_like(recipe_rate) for _ in group.parameters]
@@ -49,7 +50,8 @@ class Adam:
             beta1=self.group.betas[0],
             beta2=self.group.betas[1],
             lr=self.rate,
-            weight_decay=0,
+            weight_decay=self.decay,
+            decoupled_weight_decay=self.decay > 0,
             eps=1e-8,
             maximize=False,
         )
@@ -61,9 +63,7 @@ class Step:
     def __init__(self, model: Method, recipe: Recipe, device: torch.device) -> None:
         self.model, self.recipe, self.device = model, recipe, device
         self.rate = torch.zeros((), device=device)
-        self.optimisers = [
-            Adam(group, self.rate, recipe.clip) for group in model.parameter_groups()
-        ]
+        self.optimisers = [Adam(group, self.rate, recipe) for group in model.parameter_groups()]
         self.term_names: list[str] = []
 
     def __call__(self, pixels: Tensor, labels: Tensor, step: int) -> Tensor:

@@ -1,11 +1,13 @@
+import copy
 import math
 
 import pytest
 import torch
 
 from cmcs import CmcsError
+from cmcs.methods import Batch, ParameterGroup
 from cmcs.methods.vae import BetaVAE
-from cmcs.training.feed import BLOCK
+from cmcs.training.feed import BLOCK, as_images
 from cmcs.training.loop import train
 from cmcs.training.recipe import Recipe
 
@@ -55,6 +57,32 @@ def test_a_loss_that_is_not_a_scalar_is_refused(make_run):
 
     with pytest.raises(CmcsError, match=r"each a scalar.*'codes': \(8, 10\)"):
         train(*make_run(Unreduced), Recipe(steps=2), CPU)
+
+
+@pytest.mark.parametrize("of_the_decoder", [None, 0, 5])
+def test_weight_decay_is_torchs_adamw_and_a_group_may_have_its_own(make_run, of_the_decoder):
+    class Grouped(BetaVAE):
+        def parameter_groups(self):
+            encoder, decoder = list(self.encoder.parameters()), list(self.decoder.parameters())
+            return [ParameterGroup(encoder), ParameterGroup(decoder, weight_decay=of_the_decoder)]
+
+    model, feed = make_run(Grouped)
+    plain = copy.deepcopy(model)
+    torch.manual_seed(0)
+    train(model, feed, Recipe(steps=3, lr=0.01, weight_decay=2, clip=1e9), CPU)
+
+    groups = [{"params": group.parameters} for group in plain.parameter_groups()]
+    if of_the_decoder is not None:
+        groups[1]["weight_decay"] = of_the_decoder
+    optimiser = torch.optim.AdamW(groups, lr=0.01, weight_decay=2)
+    torch.manual_seed(0)
+    for step in range(3):
+        pixels, labels = feed[step]
+        optimiser.zero_grad()
+        sum(plain.loss(Batch(as_images(pixels), labels)).values()).backward()
+        optimiser.step()
+    for ours, theirs in zip(model.parameters(), plain.parameters(), strict=True):
+        assert (ours - theirs).norm() <= 1e-3 * theirs.norm()  # the decay is 6e-2 of it
 
 
 def test_one_cycle_rises_to_the_rate_and_falls_towards_zero():
