@@ -20,13 +20,18 @@ def score_run(plan: Plan, name: str) -> None:
     with locked(plan, name) as folder:
         table, record = read_arrays(folder.codes, version=CODES_FORMAT)
         if not record["divergence"]:
-            angles = plan.methods[folder.run.method].codes_are_angles
-            record |= _scores(plan, table, record, angles)
+            method = plan.methods[folder.run.method]
+            angles, discrete = method.codes_are_angles, method.codes_are_discrete
+            record |= _scores(plan, table, record, angles, discrete)
         write_json(folder.own(folder.scores), record, version=SCORES_FORMAT)
 
 
 def _scores(
-    plan: Plan, table: dict[str, np.ndarray], record: dict[str, Any], angles: bool
+    plan: Plan,
+    table: dict[str, np.ndarray],
+    record: dict[str, Any],
+    angles: bool,
+    discrete: bool = False,
 ) -> dict[str, Any]:
     settings, factors, names = plan.config.metrics, table["factors"], table["factor_names"].tolist()
     scores = score(
@@ -34,6 +39,7 @@ def _scores(
         factors,
         factor_names=names,
         angles=angles,
+        discrete=discrete,
         blocks=record["blocks"],
         code_sd=table.get("code_sd"),
         settings=settings,

@@ -76,6 +76,8 @@ class Method(nn.Module, ABC):
     # Settings that name a variant even when they are at their default.
     headline: ClassVar[tuple[str, ...]] = ()
     codes_are_angles: ClassVar[bool] = False
+    # Each dimension takes a few values, which InfoMEC then treats as categories.
+    codes_are_discrete: ClassVar[bool] = False
     # The loss has fixed shapes and never reads a tensor's value, so a CUDA graph can replay it.
     static: bool = False
 

@@ -41,6 +41,7 @@ class NamedMethod:
             title=title or self.name,
             labels_seen=self.method.labels_seen,
             codes_are_angles=self.method.codes_are_angles,
+            codes_are_discrete=self.method.codes_are_discrete,
             caveat=self.method.caveat,
             source=self.source,
         )

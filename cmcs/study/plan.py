@@ -40,6 +40,7 @@ class MethodInfo(Settings):
     title: str
     labels_seen: str
     codes_are_angles: bool
+    codes_are_discrete: bool = False
     caveat: str = ""
     source: OwnSource | None = None
 

@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
-from cmcs.files import write_json
-from cmcs.jobs.score import _scores
+import cmcs
+from cmcs.files import write_arrays, write_json
+from cmcs.jobs.score import _scores, score_run
+from cmcs.methods import BUILT_IN
 from cmcs.study.paths import RunFolder
 from cmcs.study.results import MEASURES, read_results
 
@@ -49,3 +51,19 @@ def test_stored_modularity_of_a_collapsed_code_is_not_read_as_a_score(plan_of):
     write_json(RunFolder(plan, run).scores, stored, version=1)
     (result,) = read_results(plan, [run])
     assert (result.values, list(result.undefined)) == ({"mig": 0.2}, ["product_mean"])
+
+
+def test_codes_that_a_method_declares_discrete_are_scored_as_categories(plan_of, monkeypatch):
+    monkeypatch.setattr(BUILT_IN["beta_vae"], "codes_are_discrete", True)
+    plan = plan_of(methods=["beta_vae"], metrics={"names": ["infoe"]})
+    (run,) = plan.runs.values()
+    table = table_of(FACTORS) | {"codes": np.c_[FACTORS[:, 0], 3 * FACTORS[:, 1] % 8]}
+    record = RECORD | {"divergence": None, "history": {}, "provenance": {}}
+    write_arrays(RunFolder(plan, run).codes, table, record, version=1)
+    score_run(plan, run.name)
+    (result,) = read_results(plan, [run])
+    as_categories, as_numbers = (
+        cmcs.score(table["codes"], FACTORS, settings=plan.config.metrics, discrete=discrete)
+        for discrete in (True, False)
+    )
+    assert result.values["infoe"] == as_categories["infoe"] != as_numbers["infoe"]
