@@ -6,6 +6,7 @@
 # docs/configuration.md explains each key.
 
 study: paper # results go to results/paper
+title: "" # the heading of the report, for a study of your own
 targets: null # the tables and figures of the study; null is all those below
 reuse: [] # other studies whose finished runs serve this one
 

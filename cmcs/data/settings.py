@@ -85,6 +85,8 @@ class DataSettings(Settings):
     splits: dict[str, dict[str, Selection]] = Field(default_factory=dict)
     # What a split that holds something out does with rows whose combination is unknown.
     unlabelled: Literal["train", "drop"] | None = None
+    title: str = ""  # titles are for readers, and no part of any identity
+    split_titles: dict[str, str] = Field(default_factory=dict)
 
     @field_validator("path", "labels")
     @classmethod

@@ -1,12 +1,13 @@
 """What a set of runs is, and where it departs from the paper's experiment."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from cmcs.data import DatasetInfo, DataSettings, describe
 from cmcs.data.catalogue import CATALOGUE
-from cmcs.report.grouping import Scope, grouped
+from cmcs.report.grouping import grouped, scope_of
 from cmcs.report.wording import dataset_title, listed, seed_list
 from cmcs.study.config import RecipeSettings
 from cmcs.study.plan import Plan, Run
@@ -25,8 +26,12 @@ class Statement:
     facts: str
 
 
-def state(plan: Plan, runs: list[Run]) -> Statement:
-    warnings = [incomplete_warning(plan, runs), departure_warning(plan, runs)]
+def state(plan: Plan, target: str) -> Statement:
+    """A titled study's own tables and figures cannot be taken for the paper's experiment."""
+    runs = plan.runs_of(target)
+    warnings = [incomplete_warning(plan, runs)]
+    if not plan.config.title or re.fullmatch(r"(table|figure)\d+(_\w+)?", target):
+        warnings.append(departure_warning(plan, runs))
     return Statement([warning for warning in warnings if warning], facts(plan, runs))
 
 
@@ -36,7 +41,7 @@ def incomplete_warning(plan: Plan, runs: list[Run]) -> str:
 
 
 def departure_warning(plan: Plan, runs: list[Run]) -> str:
-    scopes = grouped(runs, lambda run: Scope(run.dataset, run.split))
+    scopes = grouped(runs, lambda run: scope_of(plan, run))
     found = {scope: why for scope, inside in scopes.items() if (why := departures(plan, inside[0]))}
     if not found:
         return ""
@@ -87,7 +92,7 @@ def _official(source: str) -> DatasetInfo:
 def facts(plan: Plan, runs: list[Run]) -> str:
     def data(name: str) -> str:
         caveat = plan.datasets[name].caveat
-        return dataset_title(name) + (f" ({caveat})" if caveat else "")
+        return dataset_title(plan.datasets[name]) + (f" ({caveat})" if caveat else "")
 
     recipes = [run.recipe for run in runs]
     precisions = listed(recipe.precision for recipe in recipes)
@@ -97,7 +102,7 @@ def facts(plan: Plan, runs: list[Run]) -> str:
         f"Study: {plan.config.study}. "
         f"Data: {listed((data(run.dataset) for run in runs), '; ')}. "
         f"Training: {listed((recipe.network for recipe in recipes), ' and ')} network, "
-        f"{_steps(runs)}, {seed_list(run.seed for run in runs)}"
+        f"{_steps(plan, runs)}, {seed_list(run.seed for run in runs)}"
         + ("" if precisions == "float32" else f", {precisions} precision")
         + "".join(f". {method.title} {method.caveat}" for method in methods if method.caveat)
         + f". Metrics: {plan.config.metrics.describe()}"
@@ -105,11 +110,11 @@ def facts(plan: Plan, runs: list[Run]) -> str:
     )
 
 
-def _steps(runs: list[Run]) -> str:
+def _steps(plan: Plan, runs: list[Run]) -> str:
     lengths = grouped(runs, lambda run: run.recipe.steps)
     if len(lengths) == 1:
         return f"{runs[0].recipe.steps:,} steps"
     return listed(
-        f"{steps:,} steps ({listed((Scope(r.dataset, r.split).title for r in inside), '; ')})"
+        f"{steps:,} steps ({listed((scope_of(plan, r).title for r in inside), '; ')})"
         for steps, inside in lengths.items()
     )

@@ -59,6 +59,6 @@ def _portable(plan: Plan) -> dict[str, Any]:
         for name, info in plan.methods.items()
         if info.source
     }
-    for entry in config["data"].values():
-        entry |= {key: Path(entry[key]).name for key in ("path", "labels") if entry[key]}
+    for name, settings in plan.config.data.items():
+        config["data"][name] |= datasets.file_names(settings)
     return config

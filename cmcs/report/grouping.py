@@ -18,10 +18,11 @@ Key = TypeVar("Key", bound=Hashable)
 class Scope(NamedTuple):
     dataset: str
     split: str
+    title: str
 
-    @property
-    def title(self) -> str:
-        return scope_title(self.dataset, self.split)
+
+def scope_of(plan: Plan, run: Run) -> Scope:
+    return Scope(run.dataset, run.split, scope_title(plan.datasets[run.dataset], run.split))
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,7 @@ def groups_of(plan: Plan, target: str, rows_by: Sequence[str] = ()) -> dict[Scop
             group(scope, row)
             for row in grouped(inside, lambda run: (run.method, str(fixed(run)))).values()
         ]
-        for scope, inside in grouped(runs, lambda run: Scope(run.dataset, run.split)).items()
+        for scope, inside in grouped(runs, lambda run: scope_of(plan, run)).items()
     }
 
 

@@ -9,6 +9,9 @@ from cmcs.files import digest, file_sha256, write_text
 from cmcs.study.paths import RunFolder
 from cmcs.study.plan import PLANS, Plan
 
+# How a figure's other files end. No name holds a hyphen, so none of these is another figure's.
+FOR_A_PAPER = ["-bare.pdf", "-caption.txt", "-caption.tex"]
+
 
 def files(plan: Plan, name: str) -> list[Path]:
     """`name` is a table, a figure, `claims` or `report`."""
@@ -19,11 +22,14 @@ def files(plan: Plan, name: str) -> list[Path]:
         return [tables / "claims.csv", tables / "claims.md"]
     if name in plan.tables:
         stems = [name, f"{name}_published"] if paper_table(name) else [name]
-        return [tables / f"{stem}.{suffix}" for stem in stems for suffix in ("csv", "md", "tex")]
+        endings = [".csv", ".md", ".tex", "-bare.tex"]
+        return [tables / f"{stem}{ending}" for stem in stems for ending in endings]
     if is_kept(plan, name):
         return [figures / f"{name}.png"]
-    suffixes = ["png", "pdf", "gif"] if plan.figures[name].animated else ["png", "pdf"]
-    return [figures / f"{name}.{suffix}" for suffix in suffixes]
+    endings = [".png", ".pdf", *FOR_A_PAPER]
+    if plan.figures[name].animated:
+        endings.append(".gif")
+    return [figures / f"{name}{ending}" for ending in endings]
 
 
 def paper_table(name: str) -> str | None:

@@ -33,7 +33,7 @@ class Picture:
 
 def write_report(plan: Plan) -> None:
     """The plan's figures must exist."""
-    findings = verdicts.judge(plan)
+    findings = verdicts.worth_showing(plan, verdicts.judge(plan))
     templates = Environment(
         loader=PackageLoader(__package__, ""),
         autoescape=True,
@@ -43,6 +43,8 @@ def write_report(plan: Plan) -> None:
     )
     page = templates.get_template("page.html").render(
         study=plan.config.study,
+        title=plan.config.title or f"The study “{plan.config.study}”",
+        about_cmcs=verdicts.is_about_cmcs(plan),
         claims=verdicts.document(plan, findings),
         findings=verdicts.by_claim(findings),
         tally=Counter(finding.verdict for finding in findings),

@@ -94,7 +94,7 @@ def _data(plan: Plan, results: list[Result]) -> Block:
         ]
         rows.append(
             [
-                Entry(dataset_title(name), file),
+                Entry(dataset_title(data), file),
                 Entry(data.kind, [data.caveat] if data.caveat else []),
                 Entry(f"{data.rows:,}", ["×".join(map(str, data.image_shape)), *splits]),
                 Entry("cross-entropy" if data.loss == "bce" else "squared error"),
@@ -111,7 +111,8 @@ def _recipes(plan: Plan) -> Block:
     for (dataset, split, recipe), runs in grouped(
         plan.runs.values(), lambda run: (run.dataset, run.split, run.recipe)
     ).items():
-        words = [scope_title(dataset, split), recipe.network, recipe.schedule, recipe.precision]
+        where = scope_title(plan.datasets[dataset], split)
+        words = [where, recipe.network, recipe.schedule, recipe.precision]
         numbers = [f"{recipe.steps:,}", str(recipe.batch_size), f"{recipe.lr:g}"]
         numbers += [f"{recipe.clip:g}", f"{len(runs):,}"]
         rows.append(list(map(Entry, words + numbers)))

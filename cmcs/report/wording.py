@@ -5,6 +5,7 @@ from itertools import groupby
 from pathlib import PurePath
 from typing import Any
 
+from cmcs.data import DatasetInfo
 from cmcs.study.results import MEASURES
 
 _DATASETS = {
@@ -20,12 +21,18 @@ _SPLITS = {"r2e": "R2E", "r2r": "R2R"}
 _SYMBOLS = {"alpha": "α", "beta": "β", "gamma": "γ", "lambda": "λ"}
 
 
-def dataset_title(name: str) -> str:
+def catalogue_title(name: str) -> str:
     return _DATASETS.get(name, name)
 
 
-def scope_title(dataset: str, split: str) -> str:
-    title = dataset_title(dataset)
+def dataset_title(data: DatasetInfo) -> str:
+    return data.settings.title or catalogue_title(data.name)
+
+
+def scope_title(data: DatasetInfo, split: str) -> str:
+    title = dataset_title(data)
+    if own := data.settings.split_titles.get(split):
+        return f"{title}: {own}"
     return title if split == "full" else f"{title} {_SPLITS.get(split, split)}"
 
 

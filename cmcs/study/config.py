@@ -94,6 +94,7 @@ class Slurm(Settings):
 
 class Config(Settings):
     study: StudyName
+    title: str = ""
     extends: str | None = None
     targets: Names | None = None
     reuse: list[str] = []

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cmcs.data import DatasetInfo, DataSettings, MissingDataError, describe
-from cmcs.errors import warn
+from cmcs.data.catalogue import CATALOGUE
+from cmcs.errors import CmcsError, unknown, warn
 from cmcs.files import digest, read_json, write_json
 from cmcs.study.config import Config
 from cmcs.study.paths import study_folder
@@ -18,6 +19,7 @@ def describe_dataset(
     name: str, config: Config, data_dir: Path, splits: Iterable[str]
 ) -> DatasetInfo:
     settings, splits = config.data.get(name, DataSettings()), list(splits)
+    _check_split_titles(name, settings)
     try:
         return describe(name, settings, data_dir, splits)
     except MissingDataError:
@@ -34,6 +36,14 @@ def describe_dataset(
         raise
 
 
+def _check_split_titles(name: str, settings: DataSettings) -> None:
+    source = CATALOGUE.get(settings.source or name)
+    known = ["full", *(source.splits if source else []), *settings.splits]
+    for split in settings.split_titles:
+        if split not in known:
+            raise CmcsError(f"data.{name}.split_titles: {unknown('split', split, known)}")
+
+
 def record_own_datasets(plan: Plan) -> None:
     """Keep the description of each of the user's data sets beside the results."""
     if records := own_records(plan):
@@ -46,15 +56,16 @@ def own_records(plan: Plan, moved: bool = False) -> dict[str, dict]:
     records = {}
     for name, info in plan.datasets.items():
         if info.kind == "own":
-            paths = _paths(_by_file_names(info.settings) if moved else info.settings)
+            paths = _paths(info.settings, moved)
             stamps = {"settings": _stamp(info.settings), "paths": paths}
             records[name] = info.model_dump(mode="json") | stamps
     return records
 
 
-def _by_file_names(settings: DataSettings) -> DataSettings:
+def file_names(settings: DataSettings) -> dict[str, str | None]:
+    """The keys that hold paths, as they stand wherever a study is shared."""
     files = {"path": settings.path, "labels": settings.labels}
-    return settings.model_copy(update={key: Path(path.name) for key, path in files.items() if path})
+    return {key: path.name if path else None for key, path in files.items()}
 
 
 def _describes(record: dict, settings: DataSettings) -> bool:
@@ -63,9 +74,10 @@ def _describes(record: dict, settings: DataSettings) -> bool:
     return same_paths and record["settings"] == _stamp(settings)
 
 
-def _paths(settings: DataSettings) -> str:
+def _paths(settings: DataSettings, moved: bool = False) -> str:
     """From the working folder if inside it, so that a study can move. Hashed, as it gets shared."""
-    paths = [path.absolute() for path in (settings.path, settings.labels) if path]
+    files = file_names(settings).values() if moved else (settings.path, settings.labels)
+    paths = [Path(file).absolute() for file in files if file]
     return digest([str(path).removeprefix(f"{Path.cwd()}/") for path in paths])
 
 
@@ -75,6 +87,6 @@ def _records(folder: Path) -> dict[str, dict]:
 
 
 def _stamp(settings: DataSettings) -> str:
-    """The settings, with files known by their names alone."""
-    files = {"path": settings.path, "labels": settings.labels}
-    return digest(settings.changed() | {key: path and path.name for key, path in files.items()})
+    """The settings less their titles, with files known by their names alone."""
+    untitled = settings.model_copy(update={"title": "", "split_titles": {}})
+    return digest(untitled.changed() | file_names(settings))

@@ -132,13 +132,17 @@ def _as_trained(plan: Plan, run: Run) -> Run:
 def write_runs_csv(plan: Plan) -> None:
     """With it, describe the user's data sets, so that the tables rebuild away from their files."""
     record_own_datasets(plan)
-    if not runs_csv_is_current(plan):
-        write_text(plan.folder / "runs.csv", _runs_csv(plan))
+    path, text = plan.folder / "runs.csv", _runs_csv(plan)
+    if not _holds(path, text):
+        write_text(path, text)
 
 
 def runs_csv_is_current(plan: Plan) -> bool:
-    path = plan.folder / "runs.csv"
-    return path.exists() and path.read_bytes() == _runs_csv(plan).encode()
+    return _holds(plan.folder / "runs.csv", _runs_csv(plan))
+
+
+def _holds(path: Path, text: str) -> bool:
+    return path.exists() and path.read_bytes() == text.encode()
 
 
 def _runs_csv(plan: Plan) -> str:

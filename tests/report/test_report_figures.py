@@ -12,6 +12,7 @@ from PIL import Image
 from cmcs.errors import CmcsError
 from cmcs.files import read_arrays, write_arrays
 from cmcs.methods import BUILT_IN
+from cmcs.report import outputs
 from cmcs.report.figures.best_setting import picks_of
 from cmcs.report.figures.captions import module_of, words_of
 from cmcs.report.figures.poster import views_of
@@ -266,7 +267,7 @@ def test_a_traversal_is_written_still_and_animated(plan):
     write_figure(plan, "figure8")
     folder = plan.folder / "figures"
     assert (folder / "figure8.pdf").read_bytes().startswith(b"%PDF")
-    assert {path.suffix for path in folder.iterdir()} == {".png", ".pdf", ".gif"}
+    assert set(folder.iterdir()) == set(outputs.files(plan, "figure8"))
     with Image.open(folder / "figure8.gif") as animation:
         frames = []
         for index in range(animation.n_frames):

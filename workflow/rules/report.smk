@@ -23,6 +23,7 @@ rule table:
     output:
         report(f"{STUDY}/tables/{{name}}.csv", caption="../report/table.rst", category="Tables"),
         multiext(f"{STUDY}/tables/{{name}}", ".md", ".tex"),
+        f"{STUDY}/tables/{{name}}-bare.tex",
     log:
         f"{STUDY}/logs/{{name}}.log",
     wildcard_constraints:
@@ -42,6 +43,7 @@ rule published_table:
         unpack(lambda wildcards: aggregate_of(wildcards.name)),
     output:
         multiext(f"{STUDY}/tables/{{name}}_published", ".csv", ".md", ".tex"),
+        f"{STUDY}/tables/{{name}}_published-bare.tex",
     log:
         f"{STUDY}/logs/{{name}}_published.log",
     wildcard_constraints:
@@ -78,6 +80,7 @@ rule figure:
     output:
         report(f"{STUDY}/figures/{{name}}.png", caption="../report/figure.rst", category="Figures"),
         f"{STUDY}/figures/{{name}}.pdf",
+        [f"{STUDY}/figures/{{name}}{ending}" for ending in outputs.FOR_A_PAPER],
     log:
         f"{STUDY}/logs/{{name}}.log",
     wildcard_constraints:
@@ -98,6 +101,7 @@ rule animated_figure:
     output:
         report(f"{STUDY}/figures/{{name}}.png", caption="../report/figure.rst", category="Figures"),
         f"{STUDY}/figures/{{name}}.pdf",
+        [f"{STUDY}/figures/{{name}}{ending}" for ending in outputs.FOR_A_PAPER],
         f"{STUDY}/figures/{{name}}.gif",
     log:
         f"{STUDY}/logs/{{name}}.log",

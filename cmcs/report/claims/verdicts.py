@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from cmcs.files import write_text
-from cmcs.report.claims.definitions import CLAIMS, Claim
+from cmcs.report.claims.definitions import CLAIMS, CMCS, Claim
 from cmcs.report.claims.statistics import LEAST_SEEDS, Check, Verdict, overall
 from cmcs.report.document import Block, Document, Entry, as_csv, as_markdown
 from cmcs.report.experiment import (
@@ -117,7 +117,7 @@ def _finding(plan: Plan, claim: Claim, scope: Scope, groups: list[Group]) -> Fin
         if any(variant.unfitted for group in groups for variant in group.variants):
             remarks.append("with runs that are not fitted")
         groups = list(map(_exempt_from_fitting, groups))
-    elif (blind := read_blind(plan, *scope)) is None:
+    elif (blind := read_blind(plan, scope.dataset, scope.split)) is None:
         remarks.append("not known to be fitted, for want of the images: build the target `data`")
         return Finding(claim, scope, [], remarks, departures(plan, run), complete)
     elif blind.floor is None:
@@ -194,8 +194,25 @@ def write_claims(plan: Plan) -> None:
     write_text(folder / "claims.md", as_markdown(document(plan, findings)))
 
 
+def is_about_cmcs(plan: Plan) -> bool:
+    """Whether CMCS is in a table on which claims are judged, in a study with no title."""
+    tables = [table for claim in CLAIMS for table in _tables_of(claim, plan)]
+    shows_cmcs = any(run.method in (*CMCS, "cmcs_semi") for run in plan.runs_of(*tables))
+    return shows_cmcs and not plan.config.title
+
+
+def worth_showing(plan: Plan, findings: list[Finding]) -> list[Finding]:
+    """Only a study about CMCS lists the claims that it leaves untested."""
+    return findings if is_about_cmcs(plan) else [each for each in findings if each.checks]
+
+
 def document(plan: Plan, findings: list[Finding]) -> Document:
-    blocks = list(map(block, by_claim(findings)))
+    blocks = list(map(block, by_claim(worth_showing(plan, findings))))
+    if not blocks:
+        runs = list(plan.runs.values())
+        warnings = list(filter(None, [incomplete_warning(plan, runs)]))
+        note = "This study tests no claim of the CMCS paper."
+        return Document("The paper's claims", Statement(warnings, facts(plan, runs)), [], [note])
     return Document("The paper's claims", statement(plan), blocks, [METHOD])
 
 

@@ -25,7 +25,7 @@ def module_of(kind: str) -> ModuleType:
 
 
 def words_of(plan: Plan, name: str, picks: Picks) -> Words:
-    figure, statement = plan.figures[name], state(plan, plan.runs_of(name))
+    figure, statement = plan.figures[name], state(plan, name)
     kind, every = module_of(figure.kind), each_pick(picks)
     reading, warnings = kind.CAPTION, list(statement.warnings)
     if figure.needs_pictures and any(pick.variant.finished and not pick.shown for pick in every):
@@ -39,6 +39,11 @@ def words_of(plan: Plan, name: str, picks: Picks) -> Words:
     return Words(target_title(name, kind.TITLE), warnings, small_print)
 
 
+def caption(kind: str, words: Words) -> str:
+    """One paragraph, with no number, as the paper that shows the figure gives its own."""
+    return " ".join([f"{module_of(kind).TITLE}.", *words.warnings, *words.small_print])
+
+
 def _settings(picks: Picks) -> str:
     def described(pick: Pick) -> str:
         missing = pick.variant.missing
@@ -46,7 +51,7 @@ def _settings(picks: Picks) -> str:
         inside = listed(filter(None, parts), "; ")
         return f"{pick.group.title} ({inside})" if inside else pick.group.title
 
-    rows = {scope.title: listed(map(described, row)) for scope, row in picks.items()}
-    if len(set(rows.values())) == 1:
-        rows = {"Settings": next(iter(rows.values()))}
-    return " ".join(f"{title}: {text}." for title, text in rows.items())
+    texts = {scope: listed(map(described, row)) for scope, row in picks.items()}
+    if len(set(texts.values())) == 1:
+        return f"Settings: {listed(texts.values())}."
+    return " ".join(f"{scope.title}: {text}." for scope, text in texts.items())

@@ -18,7 +18,7 @@ _SIDES = {"held_out": "Held-out images", "train": "Training images"}
 
 
 def draw(plan: Plan, picks: Picks) -> Figure:
-    width, height = (8, 4.4) if len(picks) == 1 else (5.6, 3.4)
+    width, height = (6.4, 3.2) if len(picks) == 1 else (5.6, 3.4)
     figure, panels = grid(width, [height] * len(picks), across=2)
     for panel, (scope, methods) in zip(panels, picks.items(), strict=True):
         panel.suptitle(scope.title, weight="bold")

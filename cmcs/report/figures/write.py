@@ -1,4 +1,4 @@
-"""Write a figure of the plan, between its heading and its small print."""
+"""Write a figure of the plan: between its heading and its small print, and bare for a paper."""
 
 import io
 import textwrap
@@ -14,17 +14,17 @@ from matplotlib.offsetbox import AnchoredOffsetbox, TextArea, VPacker
 from matplotlib.transforms import Bbox
 from PIL import Image
 
-from cmcs.files import atomic
+from cmcs.files import atomic, write_text
 from cmcs.report.figures.best_setting import picks_of
-from cmcs.report.figures.captions import Words, module_of, words_of
+from cmcs.report.figures.captions import Words, caption, module_of, words_of
 from cmcs.report.figures.style import ALERT, GREY, INK, RC
+from cmcs.report.tables.latex import escape
 from cmcs.study.plan import Plan
 
 FRAME_MILLISECONDS = 220
 
 
 def write_figure(plan: Plan, name: str) -> None:
-    """NAME.png and NAME.pdf, and NAME.gif if the figure is animated."""
     kind, picks = module_of(plan.figures[name].kind), picks_of(plan, name)
     words, folder = words_of(plan, name, picks), plan.folder / "figures"
     with style.context(RC, after_reset=True):
@@ -33,13 +33,23 @@ def write_figure(plan: Plan, name: str) -> None:
         with atomic(folder / f"{name}.png") as path:
             figure.savefig(path, bbox_inches=page)
         for image in figure.findobj(AxesImage):
-            image.set_interpolation("none")  # the PDF keeps every pixel
-        with atomic(folder / f"{name}.pdf") as path:
-            figure.savefig(path, bbox_inches=page, metadata={"CreationDate": None})
+            image.set_interpolation("none")  # a PDF keeps every pixel
+        _save_pdf(figure, page, folder / f"{name}.pdf")
+        for box in figure.findobj(AnchoredOffsetbox):
+            box.remove()
+        _save_pdf(figure, figure.get_tightbbox().padded(0.02), folder / f"{name}-bare.pdf")
         if plan.figures[name].animated:
             brief = replace(words, small_print=words.small_print[-1:])
             with atomic(folder / f"{name}.gif") as path:
                 _save_animation(kind.frames(plan, picks), brief, path)
+    text = caption(plan.figures[name].kind, words)
+    write_text(folder / f"{name}-caption.txt", f"{text}\n")
+    write_text(folder / f"{name}-caption.tex", f"{escape(text)}%\n")
+
+
+def _save_pdf(figure: Figure, page: Bbox, path: Path) -> None:
+    with atomic(path) as temporary:
+        figure.savefig(temporary, bbox_inches=page, metadata={"CreationDate": None})
 
 
 def add_words(figure: Figure, words: Words) -> Bbox:

@@ -54,19 +54,20 @@ def as_latex(document: Document) -> str:
         line_statement_prefix="%%",
         keep_trailing_newline=True,
         undefined=StrictUndefined,
-        finalize=escape,  # every value that the template prints is text
+        finalize=_breakable,  # every value that the template prints is text
     )
     return templates.get_template("table.tex").render(document=document, widths_of=_widths)
 
 
 def escape(text: str) -> str:
+    return "".join(map(_character, " ".join(unicodedata.normalize("NFC", text).split())))
+
+
+def _breakable(text: str) -> str:
+    """Escaped, with places at which a narrow column may break a long word."""
     words = unicodedata.normalize("NFC", text).split()
-    return " ".join(
-        (r"\penalty500{}" if len(word) > _LONGEST_WORD else "").join(
-            "".join(map(_character, piece)) for piece in re.findall(".{1,8}", word)
-        )
-        for word in words
-    )
+    pieces = [re.findall(".{1,8}", word) if len(word) > _LONGEST_WORD else [word] for word in words]
+    return " ".join(r"\penalty500{}".join(map(escape, word)) for word in pieces)
 
 
 def _character(character: str) -> str:

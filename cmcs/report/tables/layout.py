@@ -42,8 +42,8 @@ class ScoreTable:
             for scope, groups in groups_of(plan, name, table.rows_by).items()
         }
         self.cells = [cell for rows in self.rows.values() for row in rows for cell in row]
-        self.blind = {scope: read_blind(plan, *scope) for scope in self.rows}
-        self.statement = state(plan, plan.runs_of(name))
+        self.blind = {scope: read_blind(plan, scope.dataset, scope.split) for scope in self.rows}
+        self.statement = state(plan, name)
         self._winners = {
             id(cell)
             for column in grouped(self.cells, lambda cell: (cell.group.scope, cell.metric)).values()

@@ -11,7 +11,7 @@ from cmcs.report.experiment import departures
 from cmcs.report.outputs import paper_table
 from cmcs.report.tables.cells import Cell
 from cmcs.report.tables.layout import ScoreTable, column_heading, row_heading, score_lines
-from cmcs.report.wording import dataset_title, listed, scale, setting_value, spread
+from cmcs.report.wording import catalogue_title, listed, scale, setting_value, spread
 
 _MISPRINTS = (
     "The paper's Table 5 prints MIG 95.57 for CMCS-GT on 3D Shapes at α=1000, where its Tables 2 "
@@ -95,7 +95,7 @@ def _block(table: ScoreTable, rows: list[list[Cell]]) -> Block:
     if not any(beside(table, cell) for row in rows for cell in row):
         title += ": nothing published"
     elif stands_for and (why := departures(table.plan, first.variant.runs[0])):
-        title += f", beside the paper's {dataset_title(stands_for)} (no gap: {listed(why)})"
+        title += f", beside the paper's {catalogue_title(stands_for)} (no gap: {listed(why)})"
     body = [[row_heading(row), *(_entry(table, cell) for cell in row)] for row in rows]
     return Block(title, [Entry("Method"), *map(column_heading, rows[0])], body, text_columns=1)
 
