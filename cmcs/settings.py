@@ -5,7 +5,7 @@ import reprlib
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, RootModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from cmcs.errors import CmcsError, unknown
@@ -73,6 +73,8 @@ def _keys_in(values: Any, location: Sequence[int | str]) -> list[int | str]:
 
 def _valid_keys(model: type[BaseModel], keys: Sequence[int | str]) -> list[str]:
     fields = {field.alias or name: field for name, field in model.model_fields.items()}
+    if issubclass(model, RootModel):
+        keys = ["root", *keys]
     if not keys:
         return list(fields)
     annotation = fields[str(keys[0])].annotation if keys[0] in fields else None

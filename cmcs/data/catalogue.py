@@ -1,4 +1,4 @@
-"""The data sets that are known by name: their factors, files and standard splits.
+"""The data sets that are known by name: their factors, files and named splits.
 
 Each is a complete grid in row-major order, and a label is an index into its factor's levels.
 """
@@ -9,9 +9,10 @@ from importlib import import_module
 from types import ModuleType
 from typing import Literal
 
-SIDE = 64
+from cmcs.data import named_splits
+from cmcs.data.settings import SplitEntry
 
-Condition = Mapping[str, Sequence[int]]
+SIDE = 64
 
 
 @dataclass(frozen=True)
@@ -28,14 +29,14 @@ class Source:
     factors: Mapping[str, int | tuple[str, ...]]  # a count of levels, or their names
     channels: int
     stands_for: str | None
-    splits: Mapping[str, Condition] = field(default_factory=dict)
+    splits: Mapping[str, SplitEntry]
     file: OfficialFile | None = None
     renderer_name: str | None = None
     binary: bool = False
     latent_dim: int | None = None
     caveat: str = ""
     # A named part of the official file, and the sha256 of that part's 0-255 pixels.
-    sub_grid: Condition = field(default_factory=dict)
+    sub_grid: Mapping[str, Sequence[int]] = field(default_factory=dict)
     pixels_sha256: str | None = None
 
     @property
@@ -61,10 +62,6 @@ class Source:
         return import_module(f"cmcs.data.renderers.{self.renderer_name}")
 
 
-def _span(first: int, last: int) -> range:
-    return range(first, last + 1)
-
-
 _DSPRITES = Source(
     factors={
         "shape": ("square", "ellipse", "heart"),
@@ -76,16 +73,7 @@ _DSPRITES = Source(
     channels=1,
     stands_for="dsprites",
     binary=True,
-    splits={
-        "r2e": {
-            "shape": [1],
-            "scale": [0],
-            "orientation": _span(13, 26),
-            "pos_x": _span(19, 31),
-            "pos_y": _span(19, 31),
-        },
-        "r2r": {"shape": [0], "pos_x": _span(16, 31)},
-    },
+    splits=named_splits.DSPRITES,
     file=OfficialFile(
         name="dsprites_ndarray_co1sh3sc6or40x32y32_64x64.npz",
         layout="dsprites",
@@ -111,17 +99,7 @@ _SHAPES3D = Source(
     channels=3,
     stands_for="shapes3d",
     latent_dim=6,
-    splits={
-        "r2e": {
-            "floor_hue": _span(6, 9),
-            "wall_hue": _span(6, 9),
-            "object_hue": _span(6, 9),
-            "scale": [7],
-            "shape": [1],
-            "orientation": [7],
-        },
-        "r2r": {"object_hue": _span(5, 9), "shape": [3]},
-    },
+    splits=named_splits.SHAPES3D,
     file=OfficialFile(
         name="3dshapes.h5",
         layout="shapes3d",
@@ -133,7 +111,11 @@ _SHAPES3D = Source(
 
 
 def _mpi3d(
-    colours: tuple[str, ...], shapes: tuple[str, ...], file: OfficialFile, caveat: str
+    colours: tuple[str, ...],
+    shapes: tuple[str, ...],
+    splits: Mapping[str, SplitEntry],
+    file: OfficialFile,
+    caveat: str,
 ) -> Source:
     return Source(
         factors={
@@ -147,18 +129,7 @@ def _mpi3d(
         },
         channels=3,
         stands_for="mpi3d",
-        splits={
-            "r2e": {
-                "object_color": range(len(colours) // 2, len(colours)),
-                "object_shape": [0],
-                "object_size": [0],
-                "camera_height": [1],
-                "background_color": [0],
-                "horizontal_axis": _span(20, 39),
-                "vertical_axis": _span(20, 39),
-            },
-            "r2r": {"object_shape": [2], "horizontal_axis": _span(16, 31)},
-        },
+        splits=splits,
         file=file,
         caveat=caveat,
     )
@@ -170,6 +141,7 @@ def _mpi3d_variant(variant: str) -> Source:
     return _mpi3d(
         ("white", "green", "red", "blue", "brown", "olive"),
         ("cone", "cube", "cylinder", "hexagonal", "pyramid", "sphere"),
+        named_splits.MPI3D_SIX_SHAPES,
         OfficialFile(name, "mpi3d", (url,), size=12_750_000_000),
         caveat=f"the {variant} variant, whose levels the paper's splits name",
     )
@@ -178,6 +150,7 @@ def _mpi3d_variant(variant: str) -> Source:
 _MPI3D_COMPLEX = _mpi3d(
     ("yellow", "green", "olive", "red"),
     ("coffee_cup", "tennis_ball", "croissant", "beer_cup"),
+    named_splits.MPI3D_COMPLEX,
     OfficialFile(
         name="real3d_complicated_shapes_ordered.npz",
         layout="mpi3d",
@@ -218,6 +191,7 @@ CATALOGUE = {
         factors={"rot_x": 63, "rot_y": 63, "rot_z": 63},
         channels=3,
         stands_for=None,
+        splits=named_splits.ANY_SET,
         renderer_name="clpr",
         caveat="rendered",
     ),

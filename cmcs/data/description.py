@@ -8,12 +8,13 @@ from typing import Literal
 
 import numpy as np
 
-from cmcs.data.catalogue import CATALOGUE, SIDE, Condition, Source
+from cmcs.data.catalogue import CATALOGUE, SIDE, Source
 from cmcs.data.factors import UNLABELLED, Factor, stored_labels
 from cmcs.data.info import DatasetInfo, SplitInfo
 from cmcs.data.own.reading import read_own_data
-from cmcs.data.settings import DataSettings
-from cmcs.data.splits import held_out_mask
+from cmcs.data.regions import Columns, Region
+from cmcs.data.settings import DataSettings, SplitEntry
+from cmcs.data.split_planning import SplitReader, size_split
 from cmcs.data.store import read_manifest
 from cmcs.errors import CmcsError, unknown
 from cmcs.files import digest
@@ -59,15 +60,8 @@ def _describe_catalogue(
     }
     levels = _sub_grid(source, factors, settings, where)
     rows = math.prod(map(len, levels.values()))
-    conditions = _conditions(factors, source.splits, settings, splits, where)
-
-    def size(split: str) -> SplitInfo:
-        asked = conditions[split]
-        present = {f: sorted(set(levels[f]).intersection(asked[f])) for f in asked}
-        held_out = 0
-        if asked:
-            held_out = math.prod(map(len, (levels | present).values()))
-        return _split_info(split, present, held_out, rows, 0, settings, where)
+    reader = SplitReader(factors, levels)
+    columns = dict(zip(factors, np.ix_(*levels.values()), strict=True))
 
     content = _content(source, settings)
     caveats = [source.caveat] if source.caveat else []
@@ -100,7 +94,7 @@ def _describe_catalogue(
         full_grid=True,
         loss=settings.loss or ("bce" if source.binary else "mse"),
         latent_dim=settings.latent_dim or source.latent_dim or max(MIN_LATENT_DIM, len(factors)),
-        splits={split: size(split) for split in splits},
+        splits=_splits(reader, columns, source.splits, settings, splits, where),
     )
 
 
@@ -114,11 +108,8 @@ def _describe_own(
     sizes = tuple(map(len, levels))
     labels = stored_labels(data.ranks, levels)
     rows, unlabelled = len(labels), int(np.sum(labels[:, 0] == UNLABELLED))
-    conditions = _conditions(factors, {}, settings, splits, where)
-
-    def size(split: str) -> SplitInfo:
-        held_out = int(held_out_mask(labels, tuple(factors), conditions[split]).sum())
-        return _split_info(split, conditions[split], held_out, rows, unlabelled, settings, where)
+    reader = SplitReader(factors, dict(zip(factors, levels, strict=True)))
+    columns = dict(zip(factors, labels.T, strict=True))
 
     may_leak = unlabelled and settings.unlabelled == "train" and splits != ["full"]
     return DatasetInfo(
@@ -139,7 +130,7 @@ def _describe_own(
         full_grid=rows == math.prod(sizes) and not unlabelled and _all_differ(data.ranks, sizes),
         loss=settings.loss or ("bce" if data.survey.binary else "mse"),
         latent_dim=settings.latent_dim or max(MIN_LATENT_DIM, len(factors)),
-        splits={split: size(split) for split in splits},
+        splits=_splits(reader, columns, {}, settings, splits, where),
     )
 
 
@@ -167,7 +158,9 @@ def _sub_grid(
     levels = {name: tuple(labels) for name, labels in zip(factors, source.levels, strict=True)}
     for name, selection in settings.levels.items():
         key = f"{where}.levels.{name}"
-        chosen = _factor(factors, name, key).select(selection, key)
+        if name not in factors:
+            raise CmcsError(f"{key}: {unknown('factor', name, factors)}")
+        chosen = factors[name].select(selection, key)
         present = tuple(label for label in chosen if label in levels[name])
         if not present or (isinstance(selection, list) and len(present) < len(chosen)):
             raise CmcsError(f"{key}: this sub-grid has only the labels {list(levels[name])}.")
@@ -175,68 +168,31 @@ def _sub_grid(
     return levels
 
 
-def _factor(factors: Mapping[str, Factor], name: str, where: str) -> Factor:
-    if name not in factors:
-        raise CmcsError(f"{where}: {unknown('factor', name, factors)}")
-    return factors[name]
-
-
-def _conditions(
-    factors: Mapping[str, Factor],
-    standard: Mapping[str, Condition],
+def _splits(
+    reader: SplitReader,
+    columns: Columns,
+    named: Mapping[str, SplitEntry],
     settings: DataSettings,
     wanted: Sequence[str],
     where: str,
-) -> dict[str, Condition]:
-    """Every split of the entry as stored labels, so that a slip in an unused one shows too."""
-    conditions: dict[str, Condition] = {"full": {}, **standard}
-    for split, selections in settings.splits.items():
+) -> dict[str, SplitInfo]:
+    """Every split of the entry is read, so that a slip in an unused one shows too."""
+    regions: dict[str, tuple[Region, Region | None]] = {"full": (Region(), None)}
+    for split, entry in settings.splits.items():
         _check_name(split, f"{where}.splits.{split}")
         if len(split) > MAX_SPLIT_NAME:
             raise CmcsError(f"{where}.splits: a name has at most {MAX_SPLIT_NAME} characters.")
         if split == "full":
             raise CmcsError(f"{where}.splits.full: `full` holds out nothing. Choose another name.")
-        condition = {}
-        for name, selection in selections.items():
-            key = f"{where}.splits.{split}.{name}"
-            factor = _factor(factors, name, key)
-            condition[name] = sorted(factor.stored[rank] for rank in factor.select(selection, key))
-        conditions[split] = condition
+        regions[split] = reader.regions(entry, named.get(split, {}), f"{where}.splits.{split}")
     for split in wanted:
-        if split not in conditions:
-            raise CmcsError(f"{where}.splits: {unknown('split', split, conditions)}")
-    return conditions
-
-
-def _split_info(
-    split: str,
-    condition: Condition,
-    held_out: int,
-    rows: int,
-    unlabelled: int,
-    settings: DataSettings,
-    where: str,
-) -> SplitInfo:
-    if split != "full" and held_out == 0:
-        absent = [name for name, labels in condition.items() if not labels]
-        cause = f"`levels` has none of its {absent[0]} labels" if absent else "no row matches it"
-        raise CmcsError(f"{where}.splits.{split}: this split holds out nothing, as {cause}.")
-    if held_out == rows - unlabelled:
-        raise CmcsError(f"{where}.splits.{split}: this split holds out everything.")
-    if held_out and unlabelled and settings.unlabelled is None:
-        raise CmcsError(
-            f"{where}.unlabelled: {unlabelled:,} rows have no labels, so they may show what the "
-            f"split '{split}' holds out. Set this key to `drop` to leave them out of that split, "
-            "or to `train` to train on them anyway."
-        )
-    dropped = unlabelled if held_out and settings.unlabelled == "drop" else 0
-    return SplitInfo(
-        identity=digest([condition, dropped]),
-        condition={name: tuple(labels) for name, labels in condition.items()},
-        train_rows=rows - held_out - dropped,
-        held_out_rows=held_out,
-        dropped_rows=dropped,
-    )
+        if split in regions:
+            continue
+        if split not in named:
+            offered = dict.fromkeys(["full", *named, *regions])
+            raise CmcsError(f"{where}.splits: {unknown('split', split, offered)}")
+        regions[split] = reader.regions(named[split], {}, f"{where}.splits.{split}")
+    return {split: size_split(split, *regions[split], columns, settings, where) for split in wanted}
 
 
 def _check_name(name: str, where: str) -> None:

@@ -1,5 +1,6 @@
 """A factor's levels, and which of them a selection in the configuration means."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -24,12 +25,11 @@ class Factor:
         if not isinstance(selection, LabelRange):
             labels = selection if isinstance(selection, list) else [selection]
             ranks = sorted({self._rank(label, where) for label in dict.fromkeys(labels)})
-        elif self.numbers is None:
-            first, last = self._rank(selection.first, where), self._rank(selection.last, where)
-            ranks = list(range(first, last + 1))
         else:
-            low, high = self._bound(selection.first, where), self._bound(selection.last, where)
-            ranks = [rank for rank, number in enumerate(self.numbers) if low <= number <= high]
+            places = self.numbers or range(len(self.stored))
+            low = -math.inf if selection.first is None else self._bound(selection.first, where)
+            high = math.inf if selection.last is None else self._bound(selection.last, where)
+            ranks = [rank for rank, place in enumerate(places) if low <= place <= high]
         if not ranks:
             raise CmcsError(f"{where}: selects no level. Levels: {brief(self.level_names)}.")
         return ranks
@@ -53,7 +53,8 @@ class Factor:
 
     def _bound(self, label: Label, where: str) -> float:
         """A range may end between two levels, but a fraction among whole numbers is a slip."""
-        assert self.numbers is not None
+        if self.numbers is None:
+            return self._rank(label, where)
         number = as_number(label)
         if number is None:
             return self.numbers[self._rank(label, where)]

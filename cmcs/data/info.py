@@ -5,18 +5,22 @@ from pathlib import Path
 from typing import Literal
 
 from cmcs.data.catalogue import CATALOGUE
+from cmcs.data.regions import Region
 from cmcs.data.settings import DataSettings
 from cmcs.settings import Settings
 
 MANIFEST = "dataset.json"
 
 
-class SplitInfo(Settings):
+class SplitInfo(Region):
+    """The region that is held out, and what else is known of the split."""
+
     identity: str
-    condition: dict[str, tuple[int, ...]]  # held out: the rows whose stored labels all match
+    validation: Region | None = None
     train_rows: int
     held_out_rows: int
-    dropped_rows: int = 0  # unlabelled rows that are on neither side
+    validation_rows: int = 0
+    dropped_rows: int = 0  # unlabelled rows that are on no side
 
 
 class DatasetInfo(Settings):

@@ -4,7 +4,15 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Discriminator,
+    Field,
+    RootModel,
+    Tag,
+    field_validator,
+    model_validator,
+)
 
 from cmcs.inputs.bins import Binning
 from cmcs.inputs.codes import MOST_DIMENSIONS
@@ -25,10 +33,16 @@ Label = Annotated[int | float | str, BeforeValidator(_plain_label)]
 
 
 class LabelRange(Settings):
-    """Every label from `first` to `last`, both included."""
+    """Every label from `first` to `last`, both included. Either end may be open."""
 
-    first: Label = Field(alias="from")
-    last: Label = Field(alias="to")
+    first: Label | None = Field(None, alias="from")
+    last: Label | None = Field(None, alias="to")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.first is None and self.last is None:
+            raise ValueError("a range needs `from`, `to` or both.")
+        return self
 
 
 def _form(value: Any) -> str:
@@ -43,6 +57,9 @@ Selection = Annotated[
     | Annotated[LabelRange, Tag("range")],
     Discriminator(_form),
 ]
+FactorSelections = RootModel[dict[str, Selection]]
+# Checked in split_planning.py, as only the data's factors tell a keyword from a factor's name.
+SplitEntry = dict[str, Any]
 
 
 class FactorSettings(Settings):
@@ -82,7 +99,7 @@ class DataSettings(Settings):
     loss: Literal["bce", "mse"] | None = None
     latent_dim: int | None = Field(None, ge=1, le=MOST_DIMENSIONS)  # the metrics take no more
     factors: dict[str, FactorSettings] = Field(default_factory=dict)
-    splits: dict[str, dict[str, Selection]] = Field(default_factory=dict)
+    splits: dict[str, SplitEntry] = Field(default_factory=dict)
     # What a split that holds something out does with rows whose combination is unknown.
     unlabelled: Literal["train", "drop"] | None = None
     title: str = ""  # titles are for readers, and no part of any identity

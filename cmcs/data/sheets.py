@@ -3,7 +3,7 @@
 They are drawn with Pillow: a plotting library would take longer to load than a split to write.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -48,7 +48,7 @@ def draw_factors(
     _draw(path, strips)
 
 
-def draw_split(path: Path, dataset: Dataset, train: np.ndarray, held_out: np.ndarray) -> None:
+def draw_split(path: Path, dataset: Dataset, sides: Mapping[str, np.ndarray]) -> None:
     """Random rows from each side, with all their labels."""
 
     def tile(row: int) -> Tile:
@@ -58,11 +58,10 @@ def draw_split(path: Path, dataset: Dataset, train: np.ndarray, held_out: np.nda
 
     random = np.random.default_rng(0)
     strips: list[Strip] = []
-    for title, rows in (("training", train), ("held out", held_out)):
-        if len(rows):
-            shown = np.sort(random.choice(rows, min(COLUMNS, len(rows)), replace=False))
-            tiles = [tile(row) for row in shown]
-            strips.append((f"{title}: {len(rows):,} rows", dataset.factor_names, tiles))
+    for title, rows in sides.items():
+        shown = np.sort(random.choice(rows, min(COLUMNS, len(rows)), replace=False))
+        tiles = [tile(row) for row in shown]
+        strips.append((f"{title}: {len(rows):,} rows", dataset.factor_names, tiles))
     _draw(path, strips)
 
 

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from cmcs.data import DatasetInfo, DataSettings, describe
-from cmcs.data.catalogue import CATALOGUE
+from cmcs.data.named_splits import PAPER_SPLITS
 from cmcs.report.grouping import grouped, scope_of
 from cmcs.report.wording import dataset_title, listed, seed_list
 from cmcs.study.config import RecipeSettings
@@ -86,7 +86,7 @@ def _data_departures(data: DatasetInfo, split: str) -> list[str]:
 
 @cache
 def _official(source: str) -> DatasetInfo:
-    return describe(source, DataSettings(), Path(), CATALOGUE[source].splits)
+    return describe(source, DataSettings(), Path(), PAPER_SPLITS)
 
 
 def facts(plan: Plan, runs: list[Run]) -> str:

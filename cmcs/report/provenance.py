@@ -89,6 +89,7 @@ def _data(plan: Plan, results: list[Result]) -> Block:
         file = [data.settings.path.name] if data.settings.path else []
         splits = [
             f"{split}: {info.held_out_rows:,} held out"
+            + (f", {info.validation_rows:,} for validation" if info.validation_rows else "")
             for split, info in data.splits.items()
             if info.held_out_rows
         ]

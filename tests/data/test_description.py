@@ -94,7 +94,7 @@ def test_a_split_is_its_rows_however_it_is_spelt(plan):
         ({"splits": {"c": {"shape": "hart"}}}, r"splits.c.shape: .*Did you mean 'heart'"),
         ({"splits": {"c": {"shape": True}}}, r"splits.c.shape: .*Quote the word"),
         ({"splits": {"c": {"shape": None}}}, r"splits.c.shape: a label is a number or a word"),
-        ({"splits": {"c": {"scale": {"from": 1}}}}, r"splits.c.scale.to: this key is required"),
+        ({"splits": {"c": {"scale": {}}}}, r"splits.c.scale: a range needs `from`, `to` or both"),
         ({"splits": {"c": {"scale": {"form": 1, "to": 2}}}}, r"splits.c.scale.form: .*mean 'from'"),
         ({"splits": {"c": {"scale": {"from": 3, "to": 1}}}}, r"splits.c.scale: selects no level"),
         ({"splits": {"r2r": {}}}, r"splits.r2r: this split holds out nothing"),
