@@ -12,6 +12,7 @@ from cmcs import settings as typed
 from cmcs.data.samplers import Sampler, Singles
 from cmcs.errors import CmcsError
 from cmcs.networks import Architecture
+from cmcs.networks.squared_error import squared_error
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,9 @@ class Task:
 
     def error(self, logits: Tensor, images: Tensor) -> Tensor:
         """The reconstruction error of each image, summed over pixels: (B, C, H, W) → (B,)."""
-        if self.loss == "bce":
-            pixels = F.binary_cross_entropy_with_logits(logits, images, reduction="none")
-        else:
-            pixels = F.mse_loss(logits.sigmoid(), images, reduction="none")
+        if self.loss == "mse":
+            return squared_error(logits, images)
+        pixels = F.binary_cross_entropy_with_logits(logits, images, reduction="none")
         return pixels.sum((-3, -2, -1))
 
 

@@ -1,10 +1,12 @@
 """The layers that the networks need beyond torch's own."""
 
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+from cmcs.networks.sprites import SpriteConv, convolve_sprites
 
 Layer = TypeVar("Layer", bound=nn.Module)
 
@@ -32,11 +34,18 @@ class Stack(nn.Sequential):
     bf16 = False
 
     def forward(self, inputs: Tensor) -> Tensor:
-        if not (self.bf16 and self.training):
-            return super().forward(inputs)
-        # A CUDA graph cannot replay autocast's cache of weights.
-        with torch.autocast(inputs.device.type, torch.bfloat16, cache_enabled=False):
-            return super().forward(inputs).float()
+        if self.training and self.bf16:
+            # A CUDA graph cannot replay autocast's cache of weights.
+            with torch.autocast(inputs.device.type, torch.bfloat16, cache_enabled=False):
+                return super().forward(inputs).float()
+        layers = list(self)
+        if self.training and isinstance(layers[0], SpriteConv):
+            features = convolve_sprites(inputs, layers[0], cast(nn.Conv2d, layers[2]))
+            if features is not None:
+                inputs, layers = features, layers[4:]
+        for layer in layers:
+            inputs = layer(inputs)
+        return inputs
 
 
 class Doubling(nn.ConvTranspose2d):
@@ -80,6 +89,16 @@ class _DoublingOnCpu(torch.autograd.Function):
         )
 
 
+class Pointwise(nn.Conv2d):
+    """A 1×1 convolution, which is faster as a matrix product."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs, 1)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return F.linear(inputs.movedim(-3, -1), self.weight.flatten(1), self.bias).movedim(-1, -3)
+
+
 class Unpatch(nn.Module):
     """Lay each position's channels out as a square patch of pixels."""
 
@@ -105,5 +124,20 @@ class FeatureMap(nn.Module):
 def _unpatch(blocks: Tensor, side: int) -> Tensor:
     """(B, side² C, H, W) → (B, C, side H, side W); a pixel shuffle that suits channels-last."""
     batch, _, height, width = blocks.shape
-    patches = blocks.permute(0, 2, 3, 1).unflatten(3, (side, -1)).transpose(2, 3)
-    return patches.reshape(batch, height * side, width * side, -1).permute(0, 3, 1, 2)
+    runs = blocks.movedim(1, 3).reshape(batch * height, width, side, -1)
+    swapped = _SwapOnCpu.apply(runs) if runs.device.type == "cpu" else runs.transpose(1, 2)
+    return swapped.reshape(batch, height * side, width * side, -1).movedim(3, 1)
+
+
+class _SwapOnCpu(torch.autograd.Function):
+    """(N, A, B, run) → (N, B, A, run). A plain copy is slow when its runs are short."""
+
+    @staticmethod
+    def forward(context: Any, runs: Tensor) -> Tensor:
+        _, rows, columns, _ = runs.shape
+        order = torch.arange(rows * columns, device="cpu").view(rows, columns).T.flatten()
+        return runs.flatten(1, 2).index_select(1, order).unflatten(1, (columns, rows)).detach()
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Tensor:
+        return _SwapOnCpu.apply(gradient)

@@ -4,6 +4,7 @@ from torch import nn
 
 from cmcs.errors import CmcsError
 from cmcs.networks.layers import Doubling, FeatureMap, activated
+from cmcs.networks.sprites import SpriteConv
 
 DARK_START = None
 
@@ -19,8 +20,12 @@ def width(image_shape: tuple[int, int, int]) -> int:
 
 
 def trunk(image_shape: tuple[int, int, int], features: int) -> list[nn.Module]:
-    sizes = [(image_shape[2], 32), (32, 32), (32, 64), (64, 64)]
-    convolutions = [nn.Conv2d(inputs, outputs, 4, stride=2) for inputs, outputs in sizes]
+    convolutions = [
+        SpriteConv(image_shape[2], 32, 4, stride=2),
+        nn.Conv2d(32, 32, 4, stride=2),
+        nn.Conv2d(32, 64, 4, stride=2),
+        nn.Conv2d(64, 64, 4, stride=2),
+    ]
     return [*activated(*convolutions), nn.Flatten(), nn.Linear(256, features)]
 
 

@@ -2,7 +2,8 @@
 
 from torch import nn
 
-from cmcs.networks.layers import Doubling, FeatureMap, Unpatch, activated
+from cmcs.networks.layers import Doubling, FeatureMap, Pointwise, Unpatch, activated
+from cmcs.networks.sprites import SpriteConv
 
 # The first logit of a sprite's pixels. From 0, a short run is spent on learning the background.
 DARK_START = -3.0
@@ -17,7 +18,7 @@ def trunk(image_shape: tuple[int, int, int], features: int) -> list[nn.Module]:
     reach = _reach(channels)
     return [
         *activated(
-            nn.Conv2d(channels, 32, 4 + 8 * reach, stride=4, padding=4 * reach),
+            SpriteConv(channels, 32, 4 + 8 * reach, stride=4, padding=4 * reach),
             nn.Conv2d(32, 32, 4, stride=2, padding=1),
             nn.Conv2d(32, 32, 4, stride=2, padding=1),
         ),
@@ -29,8 +30,10 @@ def trunk(image_shape: tuple[int, int, int], features: int) -> list[nn.Module]:
 
 def decoder(image_shape: tuple[int, int, int], features: int) -> list[nn.Module]:
     side, _, channels = image_shape
-    reach = _reach(channels)
-    pixels = nn.Conv2d(32, 16 * channels, 1 + 2 * reach, padding=reach)
+    if reach := _reach(channels):
+        pixels = nn.Conv2d(32, 16 * channels, 1 + 2 * reach, padding=reach)
+    else:
+        pixels = Pointwise(32, 16 * channels)
     return [
         *activated(nn.Linear(features, 256), nn.Linear(256, 32 * (side // 16) ** 2)),
         FeatureMap(32, side // 16),

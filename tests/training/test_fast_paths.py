@@ -6,9 +6,13 @@ from pathlib import Path
 import pytest
 import torch
 from torch import nn
+from torch.nn import functional as F
 
 from cmcs.methods import BUILT_IN, Batch
-from cmcs.networks.layers import Doubling
+from cmcs.networks import Architecture
+from cmcs.networks.layers import Doubling, Pointwise, Unpatch
+from cmcs.networks.sprites import convolve_sprites
+from cmcs.networks.squared_error import squared_error
 from cmcs.training.feed import as_images
 from cmcs.training.graph import checked_replay
 from cmcs.training.recipe import Recipe
@@ -20,17 +24,57 @@ baseline = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "baseli
 EAGER = {"clg_vae", "groupified_vae", "ablation_gl"}
 
 
+def assert_same_function(fast, plain, wanted):
+    """The values, and their first and second derivatives along one direction."""
+    direction = torch.randn_like(plain)
+
+    def derivatives(values):
+        first = torch.autograd.grad(values.square(), wanted, direction, create_graph=True)
+        return first, torch.autograd.grad(sum(each.square().sum() for each in first), wanted)
+
+    torch.testing.assert_close(fast, plain)
+    torch.testing.assert_close(derivatives(fast), derivatives(plain))
+
+
+def noise(*shape):
+    torch.manual_seed(0)
+    return torch.randn(shape, dtype=torch.double, requires_grad=True)
+
+
 @pytest.mark.parametrize("channels", [1, 3, 8])
 def test_the_rewritten_layer_is_the_transposed_convolution(channels):
+    inputs, layer = noise(2, 5, 6, 7), Doubling(5, channels).double()
+    plain = nn.ConvTranspose2d.forward(layer, inputs)
+    assert_same_function(layer(inputs), plain, [inputs, *layer.parameters()])
+
+
+def test_patches_are_drawn_as_by_a_convolution_and_a_pixel_shuffle():
+    inputs, layer = noise(2, 5, 6, 7), Pointwise(5, 48).double()
+    colour_first = nn.Conv2d.forward(layer, inputs).unflatten(1, (16, 3)).transpose(1, 2)
+    plain = F.pixel_shuffle(colour_first.flatten(1, 2), 4)
+    assert_same_function(Unpatch(4)(layer(inputs)), plain, [inputs, *layer.parameters()])
+
+
+def test_the_squared_error_is_its_formula():
+    logits = noise(2, 3, 4, 5)
+    images = torch.rand_like(logits)
+    plain = (logits.sigmoid() - images).square().sum((1, 2, 3))
+    assert_same_function(squared_error(logits, images), plain, [logits])
+
+
+@pytest.mark.parametrize("network", ["small", "paper"])
+def test_skipping_the_black_ground_changes_nothing(network):
+    images = torch.zeros(6, 1, 64, 64, dtype=torch.double)  # the first stays black
+    images[1, 0, :5, :9] = images[2, 0, -7:, -3:] = images[3, 0, 20:41, 13:30] = 0.7
+    images[4, 0, 0, 63] = images[4, 0, 63, 0] = 1
+    images[5, 0, 32, 32:34] = torch.tensor([1, -1])  # they must not cancel
     torch.manual_seed(0)
-    layer = Doubling(5, channels).double()
-    inputs = torch.randn(2, 5, 6, 7, dtype=torch.double, requires_grad=True)
-    fast, plain = layer(inputs), nn.ConvTranspose2d.forward(layer, inputs)
-    direction, wanted = torch.randn_like(plain), [inputs, layer.weight, layer.bias]
-    torch.testing.assert_close(fast, plain)
-    torch.testing.assert_close(
-        torch.autograd.grad(fast, wanted, direction), torch.autograd.grad(plain, wanted, direction)
-    )
+    trunk = Architecture(network, (64, 64, 1)).trunk().double()
+    for layer in trunk[0], trunk[2]:
+        nn.init.normal_(layer.bias, std=0.1)  # or black would give zeros, as the padding does
+    assert convolve_sprites(images, trunk[0], trunk[2]) is not None
+    assert convolve_sprites(images + 0.1, trunk[0], trunk[2]) is None
+    assert_same_function(trunk(images), nn.Sequential(*trunk)(images), list(trunk.parameters()))
 
 
 @pytest.mark.parametrize("channels", [1, 3])
