@@ -8,11 +8,11 @@ from cmcs.errors import CmcsError
 if TYPE_CHECKING:
     from cmcs.data import open_dataset
     from cmcs.evaluation.trained import load_run
-    from cmcs.metrics import score
+    from cmcs.metrics import score, score_seeds
     from cmcs.study.results import load_results
 
 __version__ = "0.1.0"
-__all__ = ["CmcsError", "load_results", "load_run", "open_dataset", "score"]
+__all__ = ["CmcsError", "load_results", "load_run", "open_dataset", "score", "score_seeds"]
 
 # Imported on first use, so that `import cmcs` loads no torch.
 _HOMES = {
@@ -20,6 +20,7 @@ _HOMES = {
     "load_run": "cmcs.evaluation.trained",
     "open_dataset": "cmcs.data",
     "score": "cmcs.metrics",
+    "score_seeds": "cmcs.metrics",
 }
 
 

@@ -15,8 +15,18 @@ if TYPE_CHECKING:
 
 
 def score(
-    codes: Annotated[Path, Argument(help="Rows × dimensions: npy, npz, HDF5, pt, CSV or TSV.")],
-    factors: Annotated[Path, Argument(help="Rows × factors, in the same order of rows.")],
+    files: Annotated[
+        list[Path],
+        Argument(
+            metavar="CODES FACTORS",
+            help="Rows × dimensions, and rows × factors in the same order of rows: npy, npz, "
+            "HDF5, pt, CSV or TSV.",
+        ),
+    ],
+    udr: Annotated[
+        bool,
+        Option("--udr", help="Every file is one seed's codes: give their UDR, without labels."),
+    ] = False,
     metrics: Annotated[
         str | None, Option(metavar="A,B", help="Compute only these, such as mig,dci.")
     ] = None,
@@ -63,6 +73,25 @@ def score(
 
     settings = validate(library.MetricSettings, {"protocol": protocol.lower(), "seed": seed})
     names = None if metrics is None else known(metrics)
+    if udr:
+        for_labels = factor_names or cyclic or bins or heatmap
+        if for_labels or not set(names or []) <= {"udr", "udr_circular"}:
+            raise CmcsError(
+                "--udr reads no factors, so leave out --metrics, --factors, --cyclic, --bins and "
+                "--heatmap. For the other scores, run `cmcs score CODES FACTORS` for each seed."
+            )
+        seeds = [read_table_file(path, COMMAND_CODES, _listed(code_names)) for path in files]
+        scores = library.score_seeds(
+            seeds, angles=angles, settings=settings, ignore=_listed(ignore)
+        )
+        _show(scores, _as_json(scores) if as_json else _seed_table(scores, files))
+        return
+    if len(files) != 2:
+        raise CmcsError(
+            f"give two files, the codes and the factors, not {len(files)}. To compare the codes of "
+            "several seeds without labels, add --udr."
+        )
+    codes, factors = files
     if heatmap:
         from cmcs.report.figures.heatmap import SUFFIXES, save_heatmap
 
@@ -89,10 +118,7 @@ def score(
             binning=cast("Binning", binning),
             cyclic=cyclic or (),
         )
-    typer.echo(json.dumps(dict(scores), indent=1) if as_json else _table(scores))
-    reasons = [f"{name} is undefined: {why}." for name, why in scores.undefined.items()]
-    for line in [*reasons, *scores.notes]:
-        typer.echo(line, err=True)
+    _show(scores, _as_json(scores) if as_json else _table(scores))
 
     if heatmap:
         if scores.importance is None:
@@ -104,6 +130,27 @@ def score(
 def _listed(options: list[str] | None) -> list[str]:
     """Names may be joined by commas, or given one at a time."""
     return [name.strip() for option in options or [] for name in option.split(",")]
+
+
+def _show(scores: "Scores", text: str) -> None:
+    typer.echo(text)
+    reasons = [f"{name} is undefined: {why}." for name, why in scores.undefined.items()]
+    for line in [*reasons, *scores.notes]:
+        typer.echo(line, err=True)
+
+
+def _as_json(scores: "Scores") -> str:
+    return json.dumps(dict(scores), indent=1)
+
+
+def _seed_table(scores: "Scores", files: list[Path]) -> str:
+    titles = {"udr": "Mean over seeds"} | {f"udr_{n}": str(path) for n, path in enumerate(files, 1)}
+    width = max(map(len, scores))
+    lines = [
+        f"  {name:<{width}}  {100 * value:9.2f}  {titles[name.removesuffix('_circular')]}"
+        for name, value in scores.items()
+    ]
+    return "\n".join(["Unsupervised disentanglement ranking (× 100, higher is better)", *lines])
 
 
 def _table(scores: "Scores") -> str:

@@ -17,16 +17,25 @@ def pair(
 ) -> tuple[UserTable, UserTable]:
     """Both tables, with only their columns of data."""
     _check_shapes(codes, factors)
-    for name in ignore:
-        if not any(matching(table, name) or name in table.row_names for table in (codes, factors)):
-            raise CmcsError(unknown("column to ignore", name, [*codes.names, *factors.names]))
-    codes, factors = without(codes, ignore), without(factors, ignore)
-    numeric = [column.values for column in codes.columns if column.values.dtype.kind != "U"]
-    codes = _data_columns(codes, has_measurements=all(map(is_whole, numeric)))
-    factors = _data_columns(factors, has_measurements=bins is not None)
-    notes = [*factors.notes, *_row_order_notes(codes, factors)[:1]]
+    require_ignored_columns([codes, factors], ignore)
+    codes = code_columns(codes, ignore)
+    factors = _data_columns(without(factors, ignore), has_measurements=bins is not None)
+    notes = [*factors.notes, *row_order_notes(codes, factors, ("the codes", "the factors"))[:1]]
     notes += _copied_column_notes(codes, factors) + _copied_column_notes(factors, codes)
     return codes, replace(factors, notes=notes)
+
+
+def require_ignored_columns(tables: Sequence[UserTable], ignore: Sequence[str]) -> None:
+    for name in ignore:
+        if not any(matching(table, name) or name in table.row_names for table in tables):
+            names = dict.fromkeys(heading for table in tables for heading in table.names)
+            raise CmcsError(unknown("column to ignore", name, names))
+
+
+def code_columns(codes: UserTable, ignore: Sequence[str]) -> UserTable:
+    codes = without(codes, ignore)
+    numeric = [column.values for column in codes.columns if column.values.dtype.kind != "U"]
+    return _data_columns(codes, has_measurements=all(map(is_whole, numeric)))
 
 
 def _data_columns(table: UserTable, *, has_measurements: bool) -> UserTable:
@@ -87,20 +96,20 @@ def _copied_column_notes(table: UserTable, other: UserTable) -> list[str]:
     return [f"{fact}. If that is not meant, {table.remedies.choose}."]
 
 
-def _row_order_notes(codes: UserTable, factors: UserTable) -> list[str]:
+def row_order_notes(first: UserTable, second: UserTable, titles: tuple[str, str]) -> list[str]:
     """Refuse tables that name the same rows in different orders, or warn if that may be so."""
     notes = []
-    for ours, theirs in _differing_row_names(codes, factors):
+    for ours, theirs in _differing_row_names(first, second):
         row = next(row for row, key in enumerate(ours.keys) if key != theirs.keys[row])
         fact = (
-            f"data row {row + 1} is '{ours.names[row]}' in the codes and '{theirs.names[row]}' in "
-            "the factors"
+            f"data row {row + 1} is '{ours.names[row]}' in {titles[0]} and '{theirs.names[row]}' "
+            f"in {titles[1]}"
         )
         are_the_same_rows = sorted(ours.keys) == sorted(theirs.keys)
         if are_the_same_rows and not (ours.is_fresh_index() or theirs.is_fresh_index()):
             advice = "Sort both tables by that name."
             if named := ours.heading or theirs.heading:
-                advice += f" To pair them by position, {codes.remedies.leave_out(named)}."
+                advice += f" To pair them by position, {first.remedies.leave_out(named)}."
             raise CmcsError(f"the rows are in different orders: {fact}. {advice}")
         if are_the_same_rows or ours.heading == theirs.heading != UNNAMED_INDEX:
             notes.append(

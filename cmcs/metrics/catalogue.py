@@ -17,6 +17,7 @@ class MetricInfo:
     function: `module.function` in this package, from a `Sample` to a `Measured`. It is imported
         on use, as its libraries load slowly. Scores that share it are computed together.
     ignores_shifts: adding a constant to a dimension leaves the score alone.
+    on_request: it is costly, or needs more than one model, so it is computed only by name.
     """
 
     title: str
@@ -25,10 +26,15 @@ class MetricInfo:
     percent: bool = True
     function: str = ""
     ignores_shifts: bool = False
+    on_request: bool = False
 
 
 def _reference(title: str, function: str, ignores_shifts: bool = True) -> MetricInfo:
     return MetricInfo(title, "reference", function=function, ignores_shifts=ignores_shifts)
+
+
+def _downstream(title: str) -> MetricInfo:
+    return replace(_reference(title, "downstream.downstream"), on_request=True)
 
 
 def _enriched(title: str, function: str) -> MetricInfo:
@@ -56,6 +62,14 @@ _PLAIN = {
     "infom": _reference("InfoM", "infomec.infom_and_infoc"),
     "infoe": _reference("InfoE", "infomec.infoe"),
     "infoc": _reference("InfoC", "infomec.infom_and_infoc"),
+    "irs": _reference("IRS", "irs.irs"),
+    "modularity": _reference("Modularity", "modularity.modularity"),
+    "downstream_accuracy_10": _downstream("Downstream accuracy from 10 rows"),
+    "downstream_accuracy_100": _downstream("Downstream accuracy from 100 rows"),
+    "downstream_accuracy_1000": _downstream("Downstream accuracy from 1,000 rows"),
+    "downstream_accuracy": _downstream("Downstream accuracy"),
+    "downstream_efficiency": _downstream("Downstream efficiency"),
+    "udr": replace(_reference("UDR", "udr.udr"), on_request=True),
     "mig_ceiling": _reference("MIG of the true factors", "mig.mig"),
     "infom_ceiling": _reference("InfoM of the true factors", "infomec.infom_and_infoc"),
     "infoc_ceiling": _reference("InfoC of the true factors", "infomec.infom_and_infoc"),
@@ -94,5 +108,5 @@ def known(names: Iterable[str] | str) -> list[str]:
         if name not in METRICS:
             raise CmcsError(unknown("metric", name, _PLAIN))
     if not spelt:
-        raise CmcsError("the list of metrics is empty. Name one, or leave the list out for all.")
+        raise CmcsError("the list of metrics is empty. Name one, or leave the list out.")
     return spelt

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import digamma, entr
 
+_BINS = 20
 _NEIGHBOURS = 10
 
 
@@ -16,6 +17,12 @@ def plug_in_information(first: np.ndarray, second: np.ndarray) -> float:
         return 0.0
     joint = first.astype(np.int64) * (int(second.max()) + 1) + second
     return max(0.0, entropy(first) + entropy(second) - entropy(joint))
+
+
+def binned_information(codes: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """Dimensions × factors, with each dimension cut into bins of equal width."""
+    binned = [np.digitize(z, np.linspace(z.min(), z.max(), _BINS + 1)[:-1]) for z in codes.T]
+    return np.array([[plug_in_information(z, y) for y in factors.T] for z in binned])
 
 
 def neighbour_information(values: np.ndarray, labels: np.ndarray) -> float:

@@ -59,7 +59,7 @@ def _plain(name: str) -> str:
 def _with_twins(asked: set[str] | None, angles: bool, is_grid: bool) -> list[str]:
     """In display order. Angles add each score's circular twin, and rows off a grid its ceiling."""
     if asked is None:
-        asked = {name for name in METRICS if name == _plain(name)}
+        asked = {name for name in METRICS if name == _plain(name) and not METRICS[name].on_request}
     wanted = set(asked)
     if angles:
         wanted |= {name + CIRCULAR for name in asked}

@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from cmcs.metrics.information import entropy, plug_in_information
+from cmcs.metrics.information import binned_information, entropy
 from cmcs.metrics.sample import Sample
 from cmcs.metrics.scores import Measured
-
-_BINS = 20
 
 
 def mig(sample: Sample) -> Measured:
@@ -15,9 +13,7 @@ def mig(sample: Sample) -> Measured:
 
 
 def information_gap(codes: np.ndarray, factors: np.ndarray) -> float:
-    binned = [np.digitize(z, np.linspace(z.min(), z.max(), _BINS + 1)[:-1]) for z in codes.T]
-    information = np.array([[plug_in_information(z, y) for y in factors.T] for z in binned])
-    return mean_gap(information / [entropy(y) for y in factors.T])
+    return mean_gap(binned_information(codes, factors) / [entropy(y) for y in factors.T])
 
 
 def mean_gap(matrix: np.ndarray) -> float:

@@ -1,7 +1,6 @@
 """The checked rows that every metric works from, and seeded draws from them."""
 
 import math
-import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,6 +13,7 @@ from cmcs.metrics.settings import MetricSettings
 # A dimension whose standard deviation is below this counts as unused.
 ACTIVE_SD = 0.05
 _VALUES_PER_CHUNK = 2**18
+_ON_THE_SUBSET = "IRS, modularity, InfoMEC and the enriched metrics"
 
 ONE_FACTOR = "it compares factors, and only one factor varies"
 ONE_DIMENSION = "it compares dimensions, and the code has only one"
@@ -78,8 +78,7 @@ class Sample:
         )
 
     def rng(self, purpose: str) -> np.random.Generator:
-        """One stream a purpose, so that a score never depends on which others were asked for."""
-        return np.random.default_rng([self.settings.seed, zlib.crc32(purpose.encode())])
+        return self.settings.rng(purpose)
 
     def encode(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         codes = self.codes[rows]
@@ -115,15 +114,15 @@ class Sample:
         if len(self.codes) <= self.settings.sample_rows:
             return self.codes, self.factors
         rows = self.rng("subset").choice(len(self.codes), self.settings.sample_rows, replace=False)
-        self._require_variation(self.factors[rows], "InfoMEC and the enriched metrics")
+        self._require_variation(self.factors[rows], _ON_THE_SUBSET)
         return self.codes[rows], self.factors[rows]
 
     def subset_notes(self) -> list[str]:
         if len(self.codes) <= self.settings.sample_rows:
             return []
         return [
-            f"InfoMEC and the enriched metrics use a seeded sample of {self.settings.sample_rows:,}"
-            " rows, which can miss the worst case."
+            f"{_ON_THE_SUBSET} use a seeded sample of {self.settings.sample_rows:,} rows, "
+            "which can miss the worst case."
         ]
 
     def require_two_factors(self) -> None:

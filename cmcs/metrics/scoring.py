@@ -27,6 +27,11 @@ from cmcs.metrics.scores import Measured, Scores
 from cmcs.metrics.settings import MetricSettings
 from cmcs.settings import validate
 
+_ABOVE_THE_CEILING = (
+    "MIG is above mig_ceiling, the score of the true factors. Where factors nearly repeat each "
+    "other, a code gains by dropping one of them: leave that one out of the factors."
+)
+
 
 def score(
     codes: Any,
@@ -48,7 +53,8 @@ def score(
 ) -> Scores:
     """Score how well codes (N, D) disentangle factors (N, K). Give arrays, tensors or DataFrames.
 
-    metrics: names from `METRICS`. The default is `settings.names`, or else all.
+    metrics: names from `METRICS`. The default is `settings.names`, or else all but the
+        downstream scores and UDR.
     factor_names: for messages. A DataFrame's columns name themselves.
     angles: all codes are angles, in radians. Adds a `NAME_circular` score to each plain one.
     blocks: for each factor, the dimensions that it owns. By default they are assigned.
@@ -108,6 +114,8 @@ def score(
         f"'{n}' is constant, and was left out." for k, n in enumerate(names) if k not in varying
     ]
     notes += _code_warnings(sample, angles)
+    if found.values.get("mig", 0) > found.values.get("mig_ceiling", 1) + 0.01:
+        notes.append(_ABOVE_THE_CEILING)
     return _over_all_factors(found, notes, varying, len(names))
 
 

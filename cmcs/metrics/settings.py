@@ -1,8 +1,10 @@
 """The protocols, and the `metrics:` block of a configuration."""
 
+import zlib
 from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
 from pydantic import Field, field_validator
 
 from cmcs.metrics.catalogue import known
@@ -34,8 +36,8 @@ class MetricSettings(Settings):
     """Which metrics to compute, and on how many draws.
 
     `train_draws` and `test_draws` replace the protocol's numbers of points, votes and draws.
-    `sample_rows` caps the rows given to InfoMEC and to Zhang and Sugiyama's metrics, and
-    `rescale` gives each dimension the spread of its factor before the latter are measured.
+    `sample_rows` caps the rows given to IRS, modularity, UDR, InfoMEC and Zhang and Sugiyama's
+    metrics. `rescale` gives each dimension its factor's spread before the last are measured.
     """
 
     protocol: Literal["standard", "authors"] = "standard"
@@ -50,6 +52,10 @@ class MetricSettings(Settings):
     @classmethod
     def _known_names(cls, names: list[str] | None) -> list[str] | None:
         return None if names is None else known(names)
+
+    def rng(self, purpose: str) -> np.random.Generator:
+        """One stream a purpose, so that a score never depends on which others were asked for."""
+        return np.random.default_rng([self.seed, zlib.crc32(purpose.encode())])
 
     def sizes(self) -> SampleSizes:
         def overridden(pair: tuple[int, int]) -> tuple[int, int]:

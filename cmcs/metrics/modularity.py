@@ -1,0 +1,24 @@
+"""Modularity (Ridgeway and Mozer 2018): how far each dimension tells of one factor only."""
+
+import numpy as np
+
+from cmcs.metrics.information import binned_information
+from cmcs.metrics.sample import Sample
+from cmcs.metrics.scores import Measured
+
+# In nats. Less than this is the rounding error of a difference of entropies.
+_NO_INFORMATION = 1e-12
+
+
+def modularity(sample: Sample) -> Measured:
+    sample.require_two_factors()
+    information = binned_information(*sample.subset())
+    return Measured({"modularity": mean_modularity(information)}, notes=sample.subset_notes())
+
+
+def mean_modularity(information: np.ndarray) -> float:
+    """`information` is dimensions × factors. A dimension that has none scores 0."""
+    informed = information[information.max(axis=1) > _NO_INFORMATION]
+    squares = np.sort(informed**2, axis=1)
+    scores = 1 - squares[:, :-1].mean(axis=1) / squares[:, -1]
+    return max(0.0, float(scores.sum() / len(information)))
