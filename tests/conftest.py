@@ -12,7 +12,7 @@ ROOT = Path(__file__).parent.parent
 
 @pytest.fixture(scope="session")
 def reference_file():
-    """Finds third-party images and reference scores, which are not part of the repository."""
+    """Finds third-party images, which are not part of the repository."""
     folder = Path(os.environ.get("CMCS_REFERENCE_DATA", ROOT.parent / "shared" / "data"))
 
     def find(name):

@@ -1,10 +1,12 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from cmcs.metrics import MetricSettings
 
+REFERENCE = Path(__file__).with_name("reference")
 CASES = [
     "perfect_inactive",
     "permuted_scaled_constant",
@@ -26,14 +28,19 @@ def quick():
 
 
 @pytest.fixture(scope="session")
-def cases(reference_file):
-    with np.load(reference_file("metric_cases.npz")) as arrays:
-        return dict(arrays)
+def cases():
+    with np.load(REFERENCE / "metric_cases.npz") as arrays:
+        return {name: np.float32(a) if "codes" in name else a for name, a in arrays.items()}
 
 
 @pytest.fixture(scope="session")
-def expected(reference_file):
-    return json.loads(reference_file("metric_expected.json").read_text())
+def expected():
+    stored, more = (
+        json.loads((REFERENCE / name).read_text())
+        for name in ("metric_expected.json", "metric_expected_more.json")
+    )
+    cases = {name: stored["cases"][name] | more["cases"][name] for name in CASES}
+    return stored | {"cases": cases, "udr_pairs": more["udr_pairs"]}
 
 
 @pytest.fixture(params=CASES)

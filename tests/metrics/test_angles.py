@@ -30,7 +30,7 @@ def test_circular_scores_ignore_the_origin_and_plain_ones_do_not(arcs, quick):
     codes, factors = arcs
     here = score(codes, factors, angles=True, settings=quick)
     turned = score(wrap(codes + np.pi), factors, angles=True, settings=quick)
-    circular = [name for name in METRICS if name.endswith("_circular")]
+    circular = [n for n, info in METRICS.items() if n.endswith("_circular") and not info.on_request]
     assert {n: turned[n] for n in circular} == pytest.approx(
         {n: here[n] for n in circular}, abs=0.01
     )

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cmcs.metrics import MetricSettings, score
+from cmcs.metrics import MetricSettings, score, score_seeds
 from cmcs.metrics.dci.measures import dci_of
 from cmcs.metrics.mig import information_gap
 from cmcs.metrics.sap import correlation_gap
@@ -49,6 +49,24 @@ def test_infomec(case, expected):
         # None: the reference divided 0 by 0.
         if reference["infomec"][name] is not None:
             assert value == pytest.approx(reference["infomec"][name], abs=tolerance), name
+
+
+@pytest.mark.parametrize(("rows", "tolerance"), [(20_000, 1e-5), (10_000, 0.04)])
+def test_irs_and_modularity(case, rows, tolerance):
+    """The default of 20,000 takes all rows of these cases."""
+    codes, factors, reference = case
+    scores = score(codes, factors, metrics="irs,modularity", settings={"sample_rows": rows})
+    wanted = {name: reference[name] for name in ("irs", "modularity")}
+    assert dict(scores) == pytest.approx(wanted, abs=tolerance)
+
+
+@pytest.mark.parametrize(("rows", "tolerance"), [(20_000, 1e-5), (10_000, 0.02)])
+def test_udr(cases, expected, rows, tolerance):
+    assert len(expected["udr_pairs"]) == 5
+    for pair, reference in expected["udr_pairs"].items():
+        seeds = [cases[f"codes_{name}"] for name in pair.split()]
+        scores = score_seeds(seeds, settings={"sample_rows": rows})
+        assert scores["udr"] == pytest.approx(reference, abs=tolerance), pair
 
 
 def test_dci_on_the_same_rows(case, cases):

@@ -31,7 +31,7 @@ def test_importing_loads_no_heavy_library():
 
 def test_every_name_is_catalogued_and_in_display_order(noisy, quick):
     scores = score(noisy[0][1:], noisy[1][1:], angles=True, settings=quick)
-    assert list(scores) == list(METRICS)
+    assert list(scores) == [name for name, info in METRICS.items() if not info.on_request]
     stored = json.loads(json.dumps(scores.to_dict(), allow_nan=False))
     assert list(stored) == ["values", "undefined", "notes", "importance", "blocks"]
     assert stored["blocks"] == [[0], [1], [2]]
@@ -74,6 +74,15 @@ def test_dependent_factors_get_a_ceiling(grid):
     for name in ["mig", "infom", "infoc"]:
         assert scores[name] == pytest.approx(scores[f"{name}_ceiling"], abs=0.01)
         assert scores[name] < 0.7
+
+
+def test_a_code_that_beats_the_ceiling_is_told_why(grid):
+    factors = grid(6, 4).repeat(20, axis=0)[1:]
+    twins = np.c_[factors, np.roll(factors[:, 0], 2)]
+    scores = score(factors, twins, metrics="mig")
+    assert scores["mig"] > scores["mig_ceiling"] + 0.5
+    assert "MIG is above mig_ceiling" in scores.notes[-1]
+    assert not any("ceiling" in note for note in score(twins, twins, metrics="mig").notes)
 
 
 def test_a_grid_gets_its_ceiling_by_name(grid):
@@ -121,6 +130,7 @@ def test_constant_codes(noisy, quick):
     scores = score(np.full((48, 4), 0.1), noisy[1], settings=quick)
     for name in ["fvm", "mig", "sap", "sap_continuous", "dci", "dci_completeness", "infoe"]:
         assert scores[name] == pytest.approx(0, abs=1e-9), name
+    assert scores["irs"] == scores["modularity"] == 0
     assert scores["beta_vae_score"] == pytest.approx(1 / 3, abs=0.1)
     others = {"infom", "infoc", "consistency", "consistency_closed"}
     assert set(scores.undefined) == MODULARITY | others
@@ -140,7 +150,7 @@ def test_one_dimension_or_one_factor(noisy, quick):
         *MODULARITY,
     }
     undefined = score(codes, factors[:, 1], settings=quick).undefined
-    assert {"beta_vae_score", "fvm", "dci", "infom"} <= set(undefined)
+    assert {"beta_vae_score", "fvm", "dci", "infom", "modularity"} <= set(undefined)
 
 
 def test_few_rows_get_a_warning_about_informativeness(noisy, quick):
@@ -173,7 +183,8 @@ def test_every_score_has_a_value_or_a_reason(seed, rows, levels, scales):
     scores = score(
         codes, rng.integers(levels, size=(rows, len(levels))), angles=True, settings=settings
     )
-    assert {*scores, *scores.undefined} >= {name for name in METRICS if "ceiling" not in name}
+    usual = {n for n, info in METRICS.items() if "ceiling" not in n and not info.on_request}
+    assert {*scores, *scores.undefined} >= usual
     assert not any("overflow" in reason for reason in scores.undefined.values())
     for name, value in scores.items():
         assert 0 <= value <= (1 if METRICS[name].percent else np.inf), name

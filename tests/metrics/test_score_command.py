@@ -77,6 +77,19 @@ def test_the_table_shows_percentages_and_what_is_undefined(run, tables):
     assert "not declared to be angles" in result.stderr
 
 
+def test_udr_takes_one_file_a_seed(run, tables):
+    codes = tables[0].add_prefix("z")
+    seeds = [codes, -codes.iloc[:, ::-1], codes.cumsum(axis=1)]
+    seeds[1].to_csv("b.csv", index_label="id")
+    np.savez("c.npz", codes=seeds[2], rows=np.arange(60))
+    scores = cmcs.score_seeds(seeds)
+    assert json.loads(run("--udr z.npy b.csv c.npz --json").stdout) == pytest.approx(dict(scores))
+    rows = [line.split() for line in run("--udr z.npy b.csv c.npz --angles").stdout.splitlines()]
+    assert ["udr_3", f"{100 * scores['udr_3']:.2f}", "c.npz"] in rows
+    assert rows[-1][::2] == ["udr_3_circular", "c.npz"]
+    assert "cmcs score --udr" in run("z.npy y.npy --metrics udr").stderr
+
+
 def test_heat_map_keeps_names_as_text_and_loads_no_torch(tables, tmp_path):
     tables[1].rename(columns={"x": r"$\oops$"}).to_csv(tmp_path / "y.csv")
     program = (
@@ -104,6 +117,11 @@ def test_heat_map_keeps_names_as_text_and_loads_no_torch(tables, tmp_path):
         ("z.npy z.npy", "looks continuous"),
         ("z.npy y.npy --protocol author", "Did you mean 'authors'"),
         ("z.npy y.npy --heatmap map.txt", "must end in"),
+        ("z.npy", "give two files, the codes and the factors, not 1"),
+        ("z.npy z.npy z.npy --metrics udr", "add --udr"),
+        ("--udr z.npy", "at least two seeds"),
+        ("--udr z.npy y.npy --metrics mig", "--udr reads no factors"),
+        ("--udr z.npy gap.csv", "NaN.*data row 4 of gap.csv"),
     ],
 )
 def test_bad_files_name_the_cause(run, tables, line, message):
