@@ -189,6 +189,8 @@ metrics:
   protocol: standard # disentanglement_lib's sample sizes; `authors` for the CMCS authors'
 
 # Nothing below changes a run's identity.
+track_mig: false # measure MIG twenty times in each training
+
 compute:
   device: auto # a GPU if there is one; `cuda` insists, and `cpu` declines
   threads: 1 # for each job; one job a core is the fastest way through many runs

@@ -16,6 +16,10 @@ def run(
         list[str] | None,
         typer.Argument(metavar="[STUDY] [SNAKEMAKE ARGUMENTS]", show_default=False),
     ] = None,
+    full_output: Annotated[
+        bool,
+        typer.Option("--full-output", help="Show Snakemake's output, not the progress display."),
+    ] = False,
 ) -> None:
     """Run a study: paper (the default), demo, smoke, cpu, or your own YAML file.
 
@@ -35,6 +39,10 @@ def run(
         if word.startswith("--configfile"):
             for file in takewhile(lambda word: not word.startswith("-"), words[flag + 1 :]):
                 check_file(file)
+    if not full_output and "--logger" not in words:
+        words += ["--logger", "cmcs"]
+        folders = [os.environ.get("PYTHONPATH"), str(ROOT / "workflow" / "logger")]
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", *words])
 
 

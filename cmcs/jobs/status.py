@@ -1,13 +1,14 @@
 """Where each run stands, read from its folder alone, so that it works from any machine."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock, Timeout
 
-from cmcs.jobs.job import FAILED
-from cmcs.study.paths import RunFolder
+from cmcs.jobs.logs import failure, last_message
+from cmcs.study.paths import RunFolder, blind_file, has_data
 from cmcs.study.plan import Plan
 from cmcs.study.results import read_results
 
@@ -28,28 +29,44 @@ def status_of(folder: RunFolder) -> Status:
         return Status("done")
     stage = folder.missing_stages()[0]
     log = folder.log(stage)
-    lines = _lines(log)
+    last = last_message(log)
     if _is_locked(folder.lock):
-        return Status("running", f"{stage}: {lines[-1] if lines else 'starting'}", log)
-    if failure := _failure(lines):
-        return Status("failed", f"{stage}: {failure}", log)
-    if lines:
-        return Status("interrupted", f"{stage} stopped after: {lines[-1]}", log)
+        return Status("running", f"{stage}: {last or 'starting'}", log)
+    if cause := failure(log):
+        return Status("failed", f"{stage}: {cause}", log)
+    if last:
+        return Status("interrupted", f"{stage}, last heard of: {last}", log)
     return Status("waiting")
 
 
 def failed_logs(plan: Plan) -> dict[Path, str]:
-    """The logs, with their reasons, of failed jobs that belong to no run."""
-    logs = sorted([*plan.data_dir.glob("logs/*.log"), *plan.folder.glob("logs/*.log")])
-    return {log: failure for log in logs if (failure := _failure(_lines(log)))}
+    """The logs, with their reasons, of the study's failed jobs that belong to no run."""
+    logs = sorted({*_logs_of_missing_data(plan), *_logs_of_outputs(plan)})
+    return {log: cause for log in logs if (cause := failure(log))}
 
 
-def _lines(log: Path) -> list[str]:
-    return log.read_text(errors="replace").splitlines() if log.exists() else []
+def _logs_of_missing_data(plan: Plan) -> Iterator[Path]:
+    """Other studies share the folder. The names are those that workflow/rules/data.smk gives."""
+    logs = plan.data_dir / "logs"
+    for dataset, split in plan.splits():
+        if has_data(plan, dataset, split):
+            continue
+        info = plan.datasets[dataset]
+        if (raw := info.raw_file(plan.data_dir)) and not raw.exists():
+            yield logs / f"download-{raw.name}.log"
+        folder = info.folder(plan.data_dir).name
+        yield logs / f"prepare-{folder}.log"
+        yield logs / f"split-{folder}-{info.split_file(plan.data_dir, split).stem}.log"
 
 
-def _failure(lines: list[str]) -> str | None:
-    return next((line.partition(f"{FAILED}: ")[2] for line in lines if FAILED in line), None)
+def _logs_of_outputs(plan: Plan) -> Iterator[Path]:
+    """Not those of a table, figure or split that the study has since dropped."""
+    logs = plan.folder / "logs"
+    for name in [*plan.selected, "claims", "report", "runs_csv"]:
+        yield from (logs / f"{name}.log", logs / f"{name}_published.log")
+        yield from logs.glob(f"aggregate-{name}-*.log")
+    yield from (logs / f"blind-{blind_file(plan, *pair).stem}.log" for pair in plan.splits())
+    yield from logs.glob("check*.log")
 
 
 def _is_locked(path: Path) -> bool:

@@ -10,6 +10,7 @@ from cmcs.data import Dataset, Split, read_split
 from cmcs.data.samplers import Pool
 from cmcs.data.store import open_checked
 from cmcs.evaluation.evaluate import error_curve
+from cmcs.evaluation.tracking import with_mig
 from cmcs.evaluation.trained import save_model
 from cmcs.files import write_json
 from cmcs.jobs.job import locked, log
@@ -21,6 +22,7 @@ from cmcs.training import devices
 from cmcs.training.checkpoint import Checkpoint
 from cmcs.training.feed import Feed, fits_on_device
 from cmcs.training.loop import train
+from cmcs.training.tensorboard import tensorboard_log
 
 
 def train_run(plan: Plan, name: str) -> None:
@@ -30,7 +32,7 @@ def train_run(plan: Plan, name: str) -> None:
             log.warning("%s is already trained. To train it again, delete its folder.", name)
             return
         write_json(folder.own(folder.settings), run.model_dump(), version=SETTINGS_FORMAT)
-        with claim_device(plan) as device:
+        with claim_device(plan) as device, tensorboard_log(folder.path / "tensorboard") as watch:
             dataset, split = open_data(plan, run)
             torch.manual_seed(run.seed)
             model = build_model(plan, run)
@@ -45,16 +47,19 @@ def train_run(plan: Plan, name: str) -> None:
                 device=device,
                 resident=fits_on_device(image_bytes, device, compute.runs_per_gpu),
             )
+            measure = error_curve(dataset, split)
+            if plan.tracks_mig:
+                measure = with_mig(measure, dataset, split, plan.config.metrics)
             log.info("Training %s on %s.", name, devices.describe(device))
             history = train(
                 model,
                 feed,
                 run.recipe,
                 device,
-                evaluate=error_curve(dataset, split),
+                evaluate=measure,
                 checkpoint=Checkpoint(folder.checkpoint, name, 60 * compute.checkpoint_minutes),
                 cuda_graph=compute.cuda_graph,
-                progress=f"{run.method} {run.split} seed {run.seed}",
+                watch=watch,
             )
         if history.divergence:
             log.warning("%s diverged: %s.", name, history.divergence)

@@ -110,6 +110,7 @@ class Config(Settings):
     figures: dict[Name, Figure]
     evaluation: EvaluationSettings = EvaluationSettings()
     metrics: MetricSettings = MetricSettings()
+    track_mig: bool = False
     compute: Compute = Compute()
     slurm: Slurm = Slurm()
     # Requests that are made on the command line, as `--config partial=true`.

@@ -97,6 +97,10 @@ class Plan(Settings):
     def scores_hash(self) -> str:
         return digest([self.codes_hash, self.revisions[1], self.config.metrics.changed()], 6)
 
+    @property
+    def tracks_mig(self) -> bool:
+        return self.config.track_mig or any(f.kind == "mig_curves" for f in self.figures.values())
+
     def runs_of(self, *targets: str) -> list[Run]:
         names = dict.fromkeys(name for target in targets for name in self.selected[target])
         return [self.runs[name] for name in names]

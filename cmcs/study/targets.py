@@ -76,6 +76,7 @@ class Kind(NamedTuple):
 # Each is drawn by the module of its name in cmcs/report/figures.
 FIGURE_KINDS = {
     "curves": Kind(held_out_rows=True),
+    "mig_curves": Kind(),
     "worst": Kind(pictures=True, held_out_rows=True),
     "worst_pivot": Kind(pictures=True, held_out_rows=True),
     "same_images": Kind(pictures=True, held_out_rows=True),

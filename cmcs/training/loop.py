@@ -3,16 +3,15 @@
 import logging
 import math
 import signal
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
+from datetime import timedelta
 
 import torch
 from torch import Tensor
-from tqdm import tqdm
 
 from cmcs.errors import StoppedError
 from cmcs.methods.base import Method
@@ -50,11 +49,12 @@ def train(
     evaluate: Callable[[Method], dict[str, float]] | None = None,
     checkpoint: Checkpoint | None = None,
     cuda_graph: bool = True,
-    progress: str | None = None,
+    watch: Callable[[History], None] | None = None,
 ) -> History:
     """Train `model` to the recipe's last step, or until a loss term is no longer finite.
 
     Loss terms stay on the device until the end of a logging interval, so a step never waits for it.
+    `watch` is then shown the history.
     """
     step = Step(model.to(device).train(), recipe, device)
     history, unlogged = History(), list[Tensor]()
@@ -77,22 +77,27 @@ def train(
             pending = torch.stack(unlogged).cpu() if unlogged else torch.empty(0)
             checkpoint.save(step.snapshot() | {"unlogged": pending}, asdict(history))
 
-    with _stop_requests() as stop, _progress_bar(progress, history.step, recipe.steps) as bar:
+    first_step, started = history.step, time.monotonic()
+    with _stop_requests() as stop:
         while history.step < recipe.steps and not history.divergence:
             unlogged.append(run_step(*feed[history.step], history.step).clone())
             history.step += 1
-            bar.update()
             finished = history.step == recipe.steps
-            if finished or history.step % log_every == 0:
+            logs_now = finished or history.step % log_every == 0
+            if logs_now:
                 _log_terms(history, step.term_names, torch.stack(unlogged).cpu())
                 unlogged.clear()
-                bar.set_postfix(_without_step(history.terms), refresh=False)
             if (
                 evaluate
                 and not history.divergence
                 and (finished or history.step % curve_every == 0)
             ):
                 _extend_curve(history, evaluate, model, device)
+            if logs_now and not history.divergence:
+                pace = (time.monotonic() - started) / (history.step - first_step)
+                _report(history, recipe.steps, pace)
+            if logs_now and watch:
+                watch(history)
             if stop.is_set():
                 save()
                 raise StoppedError(f"stopped after step {history.step}. Run again to resume.")
@@ -113,7 +118,6 @@ def _log_terms(history: History, names: list[str], values: Tensor) -> None:
         return
     means = dict(zip(names, values.double().mean(0).tolist(), strict=True))
     history.terms.append({"step": history.step, **means})
-    log.info("Step %d: %s", history.step, ", ".join(f"{k} {v:.4g}" for k, v in means.items()))
 
 
 def _extend_curve(
@@ -131,17 +135,10 @@ def _extend_curve(
         history.curve.append({"step": history.step, **errors})
 
 
-def _without_step(terms: list[dict[str, float]]) -> dict[str, float]:
-    return {name: value for row in terms[-1:] for name, value in row.items() if name != "step"}
-
-
-def _progress_bar(label: str | None, done: int, total: int) -> tqdm:
-    """A live bar on a terminal, and a line every half minute in a log file."""
-    line = "{desc}: {n}/{total} [{elapsed}<{remaining}{postfix}]\n"
-    style = {"mininterval": 30, "maxinterval": 30, "bar_format": line, "delay": 30}
-    if sys.stderr.isatty():
-        style = {"mininterval": 1, "dynamic_ncols": True}
-    return tqdm(desc=label, initial=done, total=total, unit="step", disable=label is None, **style)
+def _report(history: History, steps: int, seconds_a_step: float) -> None:
+    left = timedelta(seconds=round((steps - history.step) * seconds_a_step))
+    terms = [f"{name} {mean:.4g}" for name, mean in history.terms[-1].items() if name != "step"]
+    log.info("Step %d of %d, %s left: %s", history.step, steps, left, ", ".join(terms))
 
 
 @contextmanager

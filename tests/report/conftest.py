@@ -34,7 +34,10 @@ def _record(run, outcome):
     outcome = dict(outcome)
     curve = outcome.pop("curve", [4, 3, 2, 1])
     steps = np.linspace(0, run.recipe.steps, len(curve) + 1)[1:].astype(int).tolist()
-    rows = [{"step": s, "train": e / 2, "held_out": e} for s, e in zip(steps, curve, strict=True)]
+    rows = [
+        {"step": step, "train": error / 2, "held_out": error, "mig": 1 / (error or 1)}
+        for step, error in zip(steps, curve, strict=True)
+    ]
     return record | {
         "divergence": None,
         "history": {"curve": rows, "seconds": 60},

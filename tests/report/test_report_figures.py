@@ -22,12 +22,16 @@ from cmcs.study.paths import RunFolder
 from cmcs.study.results import PICTURES_FORMAT
 from cmcs.study.targets import FIGURE_KINDS
 
-KINDS = [*(f"figure{number}" for number in range(4, 11)), "circles", "poster"]
+KINDS = [*(f"figure{number}" for number in range(4, 11)), "circles", "poster", "migs"]
 STUDY = {
     "targets": KINDS,
     "seeds": [1, 2],
     "methods": ["cmcs_gt"],
-    "figures": {"figure4": {"splits": ["r2r"]}, "figure8": {"datasets": ["dsprites"]}},
+    "figures": {
+        "figure4": {"splits": ["r2r"]},
+        "figure8": {"datasets": ["dsprites"]},
+        "migs": {"kind": "mig_curves", "like": "figure4"},
+    },
     "recipes": {"disentanglement": {"steps": 400}, "generalisation": {"steps": 400}},
 }
 
@@ -116,6 +120,8 @@ def test_curves_are_the_mean_over_seeds(plan):
     held_out, train = (axes.lines[0] for axes in drawn(plan, "figure4").axes)
     assert held_out.get_xydata().tolist() == [[100, 60], [200, 45], [300, 30], [400, 15]]
     assert train.get_ydata().tolist() == [30, 22.5, 15, 7.5]
+    (mig,) = drawn(plan, "migs").axes[0].lines
+    assert mig.get_ydata() == pytest.approx([1.875, 2.5, 3.75, 7.5])
 
 
 def test_the_tradeoff_has_each_seed_and_their_mean(plan):
@@ -157,7 +163,10 @@ def test_rows_by_shows_settings_of_one_method_side_by_side(study, add_pictures):
 
 def test_a_figure_refuses_rows_by_an_unknown_setting(study):
     with pytest.raises(CmcsError, match=r"figures\.figure4\.rows_by.*stepp"):
-        study(outcome, **STUDY | {"figures": {"figure4": {"rows_by": ["stepp"]}}})
+        study(
+            outcome,
+            **STUDY | {"figures": {"figure4": {"rows_by": ["stepp"]}}, "targets": "figure4"},
+        )
 
 
 def store_too(plan, name, **arrays):

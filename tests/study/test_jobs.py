@@ -2,10 +2,11 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from filelock import FileLock
 
-from cmcs import CmcsError
+from cmcs import CmcsError, load_run
 from cmcs.data import prepare, write_split
 from cmcs.jobs.encode import encode_run
 from cmcs.jobs.score import score_run
@@ -60,6 +61,17 @@ def test_a_reused_study_is_only_read(folder_of):
     # A job that was queued before the original had finished.
     assert files(finish(mine)).keys() == before.keys()
     assert files(original) == before
+
+
+def test_tracking_mig_changes_no_weight_and_ends_on_the_runs_score(folder_of):
+    plain, tracked = finish(folder_of()), finish(folder_of(study="tracked", track_mig=True))
+    assert tracked.run == plain.run
+    before, after = np.load(plain.weights), np.load(tracked.weights)
+    assert all(np.array_equal(before[name], after[name]) for name in before.keys() - {"header"})
+    assert "mig" not in load_run(plain.path).history["curve"][-1]
+    (result,) = read_results(tracked.plan, [tracked.run])
+    assert all("mig" in row for row in result.history["curve"])
+    assert result.history["curve"][-1]["mig"] == pytest.approx(result.values["mig"])
 
 
 def test_new_weights_take_the_old_scores_with_them(folder_of):

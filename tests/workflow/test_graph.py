@@ -99,4 +99,7 @@ def test_a_wheel_runs_a_study_in_an_empty_folder_with_a_space_in_its_name(worksp
     workspace.environment["PYTHONPATH"] = str(site)
     output = workspace.cmcs("run", "smoke", "table2", "--config", "methods=[beta_vae]")
     assert f"{site}/cmcs/pipeline/profiles/default" in output
+    assert "1 of 1 runs done" in output
+    assert "shapes3d_replica full: 288 training rows" in output
+    assert "jobid" not in output
     assert "β-VAE" in (empty / "results/smoke/tables/table2.md").read_text()

@@ -22,6 +22,7 @@ def test_every_table_and_figure_and_the_report_are_built(study):
     figures = [f"figure{number}" for number in range(4, 18)] + ["circles", "poster"]
     expected = [f"tables/{name}.{suffix}" for name in tables for suffix in ("csv", "md", "tex")]
     expected += [f"figures/{name}.{suffix}" for name in figures for suffix in ("png", "pdf")]
+    expected += ["tables/table1-bare.tex", "figures/figure8-bare.pdf", "figures/poster-caption.txt"]
     for name in [*expected, "figures/figure8.gif", "report.html", "runs.csv"]:
         assert (study / name).stat().st_size > 100, name
     assert "my_method" in (study / "tables" / "table2.csv").read_text()
@@ -98,7 +99,8 @@ def test_an_export_rebuilds_the_tables_with_no_data_and_no_weights(smoke, study,
         archive.extractall(workspace.folder, filter="data")
     tables = workspace.folder / "results" / "smoke" / "tables"
     shutil.rmtree(tables)
-    jobs = workspace.jobs_in(workspace.cmcs("run", "smoke.yaml", "table1", "table2"))
+    output = workspace.cmcs("run", "smoke.yaml", "table1", "table2", "--full-output")
+    jobs = workspace.jobs_in(output)
     assert jobs.keys() == {"aggregate", "table", "published_table", "table1", "table2", "total"}
     for name in ("table1.md", "table2.csv", "../runs.csv"):
         assert (tables / name).read_text() == (study / "tables" / name).read_text()

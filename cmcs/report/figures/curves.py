@@ -22,15 +22,13 @@ def draw(plan: Plan, picks: Picks) -> Figure:
     figure, panels = grid(width, [height] * len(picks), across=2)
     for panel, (scope, methods) in zip(panels, picks.items(), strict=True):
         panel.suptitle(scope.title, weight="bold")
-        if not any(map(_rows, methods)):
+        if not any(_rows(pick, "held_out") for pick in methods):
             say_absent(panel.subplots(), "no finished run")
             continue
         pair = panel.subplots(1, 2, sharex=True, sharey=True)
         for axes, (side, title) in zip(pair, _SIDES.items(), strict=True):
-            for index, pick in enumerate(filter(_rows, methods)):
-                _line(axes, pick, side, first_marker=index % 4)
-            axes.set(title=title, xlabel="Training step")
-            axes.grid(axis="y")
+            draw_lines(axes, methods, side)
+            axes.set_title(title)
         pair[0].set(yscale="log", xlim=(0, None), ylabel="Error per image (log scale)")
         plain_ticks(pair[0].xaxis)
         plain_ticks(pair[0].yaxis)
@@ -39,14 +37,19 @@ def draw(plan: Plan, picks: Picks) -> Figure:
     return figure
 
 
-def _rows(pick: Pick) -> list[dict[str, float]]:
-    return [row for result in pick.variant.finished for row in result.history["curve"]]
-
-
-def _line(axes: Axes, pick: Pick, side: str, first_marker: int) -> None:
+def draw_lines(axes: Axes, methods: list[Pick], measure: str, scale: float = 1) -> None:
     """The methods' markers take turns, so that lines which coincide still show them."""
-    steps, errors = ([row[key] for row in _rows(pick)] for key in ("step", side))
     band = {"errorbar": ("pi", 100), "err_kws": {"alpha": 0.15, "linewidth": 0}}
-    marked = slice(first_marker % len(set(steps)), None, 4)
-    marks = {"markevery": marked, "markersize": 6, "markeredgewidth": 0}
-    sns.lineplot(x=steps, y=errors, linewidth=1.2, ax=axes, **band, **marks, **pick.look)
+    for index, pick in enumerate(methods):
+        if rows := _rows(pick, measure):
+            steps, values = [row["step"] for row in rows], [scale * row[measure] for row in rows]
+            marked = slice(index % 4 % len(set(steps)), None, 4)
+            marks = {"markevery": marked, "markersize": 6, "markeredgewidth": 0}
+            sns.lineplot(x=steps, y=values, linewidth=1.2, ax=axes, **band, **marks, **pick.look)
+    axes.set_xlabel("Training step")
+    axes.grid(axis="y")
+
+
+def _rows(pick: Pick, measure: str) -> list[dict[str, float]]:
+    curves = (result.history.get("curve", []) for result in pick.variant.finished)
+    return [row for curve in curves for row in curve if measure in row]
