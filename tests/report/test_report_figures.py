@@ -312,8 +312,9 @@ def outline(marker):
     return str(shape.get_path().transformed(shape.get_transform()).vertices.round(2).tolist())
 
 
-def test_every_shipped_and_own_method_can_be_told_from_all_the_others():
-    every = looks([*BUILT_IN, "mine", "yours", "theirs"])
+@pytest.mark.parametrize("shipped", [[], BUILT_IN])
+def test_thirty_shipped_and_own_methods_can_be_told_from_each_other(shipped):
+    every = looks([*shipped, *(f"own{number}" for number in range(30 - len(shipped)))])
     assert len({outline(look["marker"]) for look in every}) == len(every)
     colours = [cielab(look["color"]) for look in every]
     assert min(np.linalg.norm(one - other) for one, other in combinations(colours, 2)) > 20
@@ -330,6 +331,8 @@ def test_methods_with_one_title_are_drawn_apart_and_as_their_legend_says(study):
         for lines in (marked, figure.legends[0].get_lines())
     )
     assert curves == legend
+    labels = [text.get_text() for text in figure.legends[0].get_texts()]
+    assert labels == [f"Same [{method}]" for method in methods]
     assert [len(set(part)) for part in zip(*curves, strict=True)] == [4, 4]
 
 

@@ -1,6 +1,7 @@
 """Which setting and which run a figure shows for each method, and what it says about that."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from cmcs.errors import CmcsError
@@ -62,7 +63,20 @@ def picks_of(plan: Plan, name: str) -> Picks:
             raise CmcsError(f"{name}: {run} has no pictures. `snakemake {name}` makes them.")
         return chosen
 
-    return {scope: list(map(pick, groups)) for scope, groups in scopes.items()}
+    return _told_apart({scope: list(map(pick, groups)) for scope, groups in scopes.items()})
+
+
+def _told_apart(picks: Picks) -> Picks:
+    """Methods that share a title also give their names."""
+    titles = Counter({pick.group.method: pick.group.title for pick in each_pick(picks)}.values())
+
+    def named(pick: Pick) -> Pick:
+        group = pick.group
+        if titles[group.title] == 1:
+            return pick
+        return replace(pick, group=replace(group, title=f"{group.title} [{group.method}]"))
+
+    return {scope: list(map(named, row)) for scope, row in picks.items()}
 
 
 def each_pick(picks: Picks) -> list[Pick]:

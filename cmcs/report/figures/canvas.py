@@ -53,7 +53,9 @@ def add_legend(figure: Figure, entries: list[tuple[str, dict[str, Any]]]) -> Non
     """Each label with the style of its line, in as few rows as fit."""
     labels = [label for label, _ in entries]
     fit = max(1, int(figure.get_figwidth() / (0.5 + 0.065 * max(map(len, labels)))))
-    columns = math.ceil(len(labels) / math.ceil(len(labels) / fit))
+    rows = math.ceil(len(labels) / fit)
+    columns = math.ceil(len(labels) / rows)
+    figure.set_figheight(figure.get_figheight() + 0.17 * (rows - 1))  # or the panels would shrink
     handles = [Line2D([], [], **style) for _, style in entries]
     figure.legend(handles, labels, loc="outside upper left", ncols=columns)
 

@@ -15,11 +15,11 @@ CAPTION = (
     "panels of a split share their scale."
 )
 _SIDES = {"held_out": "Held-out images", "train": "Training images"}
+MARKS = {"markersize": 8, "markeredgecolor": "white", "markeredgewidth": 0.5}
 
 
 def draw(plan: Plan, picks: Picks) -> Figure:
-    width, height = (6.4, 3.2) if len(picks) == 1 else (5.6, 3.4)
-    figure, panels = grid(width, [height] * len(picks), across=2)
+    figure, panels = grid(6.4 if len(picks) == 1 else 5.6, heights(picks), across=2)
     for panel, (scope, methods) in zip(panels, picks.items(), strict=True):
         panel.suptitle(scope.title, weight="bold")
         if not any(_rows(pick, "held_out") for pick in methods):
@@ -33,8 +33,13 @@ def draw(plan: Plan, picks: Picks) -> Figure:
         plain_ticks(pair[0].xaxis)
         plain_ticks(pair[0].yaxis)
         pair[0].xaxis.set_major_formatter(EngFormatter(sep=""))
-    add_method_legend(figure, picks)
+    add_method_legend(figure, picks, **MARKS)
     return figure
+
+
+def heights(picks: Picks) -> list[float]:
+    """Many lines need more room to stay apart."""
+    return [max(3.3, 0.25 * len(methods)) for methods in picks.values()]
 
 
 def draw_lines(axes: Axes, methods: list[Pick], measure: str, scale: float = 1) -> None:
@@ -44,7 +49,7 @@ def draw_lines(axes: Axes, methods: list[Pick], measure: str, scale: float = 1) 
         if rows := _rows(pick, measure):
             steps, values = [row["step"] for row in rows], [scale * row[measure] for row in rows]
             marked = slice(index % 4 % len(set(steps)), None, 4)
-            marks = {"markevery": marked, "markersize": 6, "markeredgewidth": 0}
+            marks = MARKS | {"markevery": marked}
             sns.lineplot(x=steps, y=values, linewidth=1.2, ax=axes, **band, **marks, **pick.look)
     axes.set_xlabel("Training step")
     axes.grid(axis="y")

@@ -5,7 +5,7 @@ from matplotlib.ticker import EngFormatter
 
 from cmcs.report.figures.best_setting import Picks
 from cmcs.report.figures.canvas import add_method_legend, grid, plain_ticks, say_absent
-from cmcs.report.figures.curves import draw_lines
+from cmcs.report.figures.curves import MARKS, draw_lines, heights
 from cmcs.study.plan import Plan
 
 TITLE = "MIG over training"
@@ -16,7 +16,7 @@ CAPTION = (
 
 
 def draw(plan: Plan, picks: Picks) -> Figure:
-    figure, panels = grid(6.4 if len(picks) == 1 else 4, [3.2] * len(picks), across=2)
+    figure, panels = grid(6.4 if len(picks) == 1 else 4, heights(picks), across=2)
     for panel, (scope, methods) in zip(panels, picks.items(), strict=True):
         panel.suptitle(scope.title, weight="bold")
         axes = panel.subplots()
@@ -27,5 +27,5 @@ def draw(plan: Plan, picks: Picks) -> Figure:
         axes.set(xlim=(0, None), ylim=(0, None), ylabel="MIG × 100")
         plain_ticks(axes.xaxis)
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    add_method_legend(figure, picks)
+    add_method_legend(figure, picks, **MARKS)
     return figure

@@ -1,9 +1,14 @@
 """One style for every figure, and a colour and a marker for each method in it."""
 
-import colorsys
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, product
 from typing import Any
+
+import numpy as np
+from matplotlib.colors import to_hex, to_rgba_array
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import TextPath
+from matplotlib.transforms import Affine2D
 
 INK, GREY, PALE, ALERT = "#1f2328", "#59636e", "#d1d9e0", "#a40e26"
 
@@ -52,12 +57,33 @@ _SPARE_MARKERS = ["d", (4, 1, 0), "h", (3, 1, 0), (6, 1, 0), (4, 1, 45)]
 
 def looks(methods: list[str]) -> list[Look]:
     """No two share a colour or a marker, even if a method is listed twice."""
-    usual, spare = dict(_USUAL), _spare_looks()
+    usual, spare = dict(_USUAL), _spare_looks(methods)
     pairs = [usual.pop(method) if method in usual else next(spare) for method in methods]
     return [{"color": colour, "marker": marker} for colour, marker in pairs]
 
 
-def _spare_looks() -> Iterator[tuple[Any, Any]]:
+def _spare_looks(methods: list[str]) -> Iterator[tuple[Any, Any]]:
+    """Then those of the methods that are absent, and at last numbers, as shapes have run out."""
     yield from zip(_SPARE_COLOURS, _SPARE_MARKERS, strict=True)
-    for points in count(7):  # stars, in hues a golden angle apart
-        yield colorsys.hsv_to_rgb(0.382 * points % 1, 0.45, 0.9), (points, 1, 0)
+    yield from (look for method, look in _USUAL.items() if method not in methods)
+    taken = [*_SPARE_COLOURS, *(colour for colour, _ in _USUAL.values())]
+    for number in count(1):
+        taken.append(_farthest_colour(taken))
+        digits = TextPath((0, 0), str(number), prop=FontProperties(weight="bold"))
+        centred = Affine2D().translate(*-digits.get_extents().get_points().mean(0))
+        yield taken[-1], centred.transform_path(digits)
+
+
+def _farthest_colour(taken: list[str]) -> str:
+    """Of those that show on white, the one that looks least like any that is taken."""
+    colours = np.array(list(product(np.linspace(0, 1, 9), repeat=3)))
+    colours = colours[_cielab(colours)[:, 0] < 78]
+    gaps = _cielab(colours)[:, None] - _cielab(to_rgba_array(taken)[:, :3])
+    return to_hex(colours[np.linalg.norm(gaps, axis=2).min(axis=1).argmax()])
+
+
+def _cielab(colours: np.ndarray) -> np.ndarray:
+    """sRGB (N, 3) → a space in which distance is about what the eye sees."""
+    to_xyz = np.array([[0.434, 0.376, 0.190], [0.213, 0.715, 0.072], [0.018, 0.109, 0.873]])
+    x, y, z = np.cbrt(to_xyz @ (((colours + 0.055) / 1.055) ** 2.4).T)
+    return np.stack([116 * y - 16, 500 * (x - y), 200 * (y - z)], axis=1)
