@@ -1,5 +1,6 @@
 """Which code, libraries and machine made a result."""
 
+import json
 import platform
 import subprocess
 from contextlib import suppress
@@ -10,7 +11,7 @@ LIBRARIES = ("cmcs", "torch", "numpy", "scipy", "numba", "snakemake")
 
 
 def commit() -> str:
-    """The checkout's commit, marked if tracked files have changed; `unknown` outside a checkout."""
+    """That of the checkout, marked if tracked files have changed, or of the git URL installed."""
     root = Path(__file__).parent.parent
     command = ["git", "-C", str(root), "describe", "--always", "--dirty", "--abbrev=12"]
     if (root / ".git").exists():
@@ -18,6 +19,11 @@ def commit() -> str:
             return subprocess.run(
                 command, capture_output=True, text=True, check=True
             ).stdout.strip()
+    # Only the record beside this very code, as another copy may be installed too.
+    for installed in metadata.distributions(name="cmcs", path=[str(root)]):
+        origin = json.loads(installed.read_text("direct_url.json") or "{}")
+        if "vcs_info" in origin:
+            return origin["vcs_info"]["commit_id"][:12]
     return "unknown"
 
 

@@ -1,7 +1,11 @@
 """The `cmcs` command."""
 
+from typing import Annotated
+
 import typer
 
+from cmcs import __version__, provenance
+from cmcs.cli.overrides import TakesOverrides
 from cmcs.cli.run import run
 from cmcs.cli.score import score
 from cmcs.cli.study import export, plan, status
@@ -14,8 +18,24 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command(context_settings={"ignore_unknown_options": True})(run)
-for command in (plan, status, export, score):
-    app.command()(command)
+for command in (plan, status, export):
+    app.command(cls=TakesOverrides)(command)
+app.command()(score)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"cmcs {__version__} (commit {provenance.commit()})")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, get_args
 
 import typer
 
+from cmcs.cli.overrides import Overrides, as_overlay
+from cmcs.study.overlays import merged
 from cmcs.study.shipped import study_file
 
 if TYPE_CHECKING:
@@ -17,13 +19,14 @@ Study = Annotated[str, typer.Argument(help="paper, demo, smoke, cpu, or your own
 def plan(
     study: Study = "paper",
     timing: Annotated[bool, typer.Option(help="Time each method, to estimate the hours.")] = True,
+    config: Overrides = None,
 ) -> None:
     """Show the runs of each table, the disk that they need, and their hours on this machine."""
     from cmcs.study import estimate
     from cmcs.study.paths import RunFolder
     from cmcs.training import devices
 
-    resolved = _resolve(study)
+    resolved = _resolve(study, config)
     runs, compute = resolved.runs.values(), resolved.config.compute
     to_train = [run for run in runs if "train" in RunFolder(resolved, run).missing_stages()]
     device = devices.first(compute.device, compute.threads)
@@ -45,12 +48,12 @@ def plan(
     )
 
 
-def status(study: Study = "paper") -> None:
+def status(study: Study = "paper", config: Overrides = None) -> None:
     """Show which runs are done, running and failed, with the log of each that needs a look."""
     from cmcs.jobs.status import Phase, failed_logs, status_of
     from cmcs.study.paths import RunFolder
 
-    resolved = _resolve(study)
+    resolved = _resolve(study, config)
     statuses = {name: status_of(RunFolder(resolved, run)) for name, run in resolved.runs.items()}
     phases = get_args(Phase)
     print(f"{'':<18}" + "".join(f"{phase:>13}" for phase in phases))
@@ -70,11 +73,12 @@ def export(
         Path | None, typer.Option("--output", "-o", help="The archive; STUDY.tar.gz by default.")
     ] = None,
     weights: Annotated[bool, typer.Option(help="Add the weights and the figures' arrays.")] = False,
+    config: Overrides = None,
 ) -> None:
     """Write a small archive from which the study's tables rebuild on another machine."""
     from cmcs.report.export import export_study
 
-    resolved = _resolve(study)
+    resolved = _resolve(study, config)
     name = resolved.config.study
     archive = output or Path(f"{name}.tar.gz")
     count = export_study(resolved, archive, weights)
@@ -86,8 +90,9 @@ def export(
     )
 
 
-def _resolve(study: str) -> "Plan":
+def _resolve(study: str, overrides: list[str] | None) -> "Plan":
     from cmcs.study.config import load_config, read_yaml
     from cmcs.study.resolve import resolve
 
-    return resolve(load_config(read_yaml(study_file(study))))
+    overlay = merged(read_yaml(study_file(study)), as_overlay(overrides or []))
+    return resolve(load_config(overlay))
