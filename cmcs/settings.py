@@ -3,9 +3,9 @@
 import json
 import reprlib
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, RootModel, ValidationError
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, RootModel, Tag, ValidationError
 from pydantic_core import ErrorDetails
 
 from cmcs.errors import CmcsError, unknown
@@ -28,6 +28,18 @@ class Settings(BaseModel):
 
 
 Model = TypeVar("Model", bound=BaseModel)
+Value = TypeVar("Value")
+
+# A value, or a list of values to try. The form decides which is checked, so an error names one.
+OneOrMore = Annotated[
+    Annotated[Value, Tag("one")] | Annotated[list[Value], Field(min_length=1), Tag("list")],
+    Discriminator(lambda given: "list" if isinstance(given, list | tuple) else "one"),
+]
+
+
+def as_list(value: Any) -> list[Any]:
+    """A single value stands for a list of one."""
+    return list(value) if isinstance(value, list | tuple | range) else [value]
 
 
 def validate(model: type[Model], values: Any, path: str = "") -> Model:

@@ -38,6 +38,9 @@ def plan(
         hours = f"{sum(seconds.get(run, 0) for run in names) / 3600:,.2f}" if timing else ""
         print(f"{name:<18}{len(names):>7,}{len(left.intersection(names)):>10,}{hours:>11}")
     print("\nTargets share runs, so `all` is less than their sum.")
+    for key in dict.fromkeys(key for run in runs for key in run.swept):
+        values = sorted({run.swept[key] for run in runs if key in run.swept})
+        print(f"Runs differ in {key}: {', '.join(map(str, values))}.")
     if timing:
         print(f"Hours are of training alone, one run at a time, on {devices.describe(device)}.")
     downloads, prepared = estimate.data_bytes(resolved)

@@ -18,6 +18,7 @@ from cmcs.data.split_planning import SplitReader, size_split
 from cmcs.data.store import read_manifest
 from cmcs.errors import CmcsError, unknown
 from cmcs.files import digest
+from cmcs.settings import as_list
 
 MIN_LATENT_DIM = 10
 MAX_SPLIT_NAME = 80  # it is part of the name of a run's folder
@@ -93,7 +94,7 @@ def _describe_catalogue(
         level_names=tuple(tuple(factors[f].level_names[i] for i in levels[f]) for f in levels),
         full_grid=True,
         loss=settings.loss or ("bce" if source.binary else "mse"),
-        latent_dim=settings.latent_dim or source.latent_dim or max(MIN_LATENT_DIM, len(factors)),
+        latent_dim=_latent_dim(settings, source.latent_dim, len(factors)),
         splits=_splits(reader, columns, source.splits, settings, splits, where),
     )
 
@@ -129,9 +130,14 @@ def _describe_own(
         level_names=tuple(factor.level_names for factor in data.factors),
         full_grid=rows == math.prod(sizes) and not unlabelled and _all_differ(data.ranks, sizes),
         loss=settings.loss or ("bce" if data.survey.binary else "mse"),
-        latent_dim=settings.latent_dim or max(MIN_LATENT_DIM, len(factors)),
+        latent_dim=_latent_dim(settings, None, len(factors)),
         splits=_splits(reader, columns, {}, settings, splits, where),
     )
+
+
+def _latent_dim(settings: DataSettings, usual: int | None, factors: int) -> int:
+    """Of a list, the first. Each run has its own."""
+    return as_list(settings.latent_dim or usual or max(MIN_LATENT_DIM, factors))[0]
 
 
 def _all_differ(ranks: np.ndarray, sizes: tuple[int, ...]) -> bool:

@@ -89,7 +89,7 @@ def _report(info: DatasetInfo, content: _Content, folder: Path) -> Iterator[str]
     caveat = f" ({info.caveat})" if info.caveat else ""
     yield f"{info.name}: {info.rows:,} {colour} images of {height}×{width}{caveat}"
     yield from content.notes
-    yield f"loss: {info.loss}; latent dimensions: {info.latent_dim}"
+    yield f"loss: {info.loss}; latent dimensions: {info.settings.latent_dim or info.latent_dim}"
     notes = content.factor_notes or [""] * len(info.factor_names)
     for name, levels, note in zip(info.factor_names, info.level_names, notes, strict=True):
         yield f"{name}: {brief(levels)}" + (f" ({note})" if note else "")

@@ -18,7 +18,7 @@ from cmcs.inputs.bins import Binning
 from cmcs.inputs.codes import MOST_DIMENSIONS
 from cmcs.inputs.columns import as_names
 from cmcs.inputs.labels import MOST_LEVELS
-from cmcs.settings import Settings
+from cmcs.settings import OneOrMore, Settings
 
 
 def _plain_label(value: Any) -> Any:
@@ -30,6 +30,7 @@ def _plain_label(value: Any) -> Any:
 
 
 Label = Annotated[int | float | str, BeforeValidator(_plain_label)]
+LatentDim = Annotated[int, Field(ge=1, le=MOST_DIMENSIONS)]  # the metrics take no more
 
 
 class LabelRange(Settings):
@@ -97,7 +98,7 @@ class DataSettings(Settings):
     levels: dict[str, Selection] = Field(default_factory=dict)
     size: int = Field(64, ge=16, le=1024, multiple_of=16)
     loss: Literal["bce", "mse"] | None = None
-    latent_dim: int | None = Field(None, ge=1, le=MOST_DIMENSIONS)  # the metrics take no more
+    latent_dim: OneOrMore[LatentDim] | None = None
     factors: dict[str, FactorSettings] = Field(default_factory=dict)
     splits: dict[str, SplitEntry] = Field(default_factory=dict)
     # What a split that holds something out does with rows whose combination is unknown.

@@ -11,12 +11,13 @@ from pydantic import TypeAdapter
 
 from cmcs.errors import CmcsError, unknown
 from cmcs.evaluation import passes
-from cmcs.files import read_arrays, write_arrays
+from cmcs.files import read_arrays, read_json, write_arrays
 from cmcs.methods import BUILT_IN, Method, Task
 from cmcs.methods.own import own_method
+from cmcs.training.recipe import SETTINGS_FORMAT, Recipe
 
 FORMAT = 1
-WEIGHTS = "weights.npz"
+WEIGHTS, SETTINGS = "weights.npz", "settings.json"
 
 
 def save_model(path: Path, model: Method, record: dict[str, Any]) -> None:
@@ -55,10 +56,12 @@ class TrainedRun:
     """A finished run, on the CPU. Images are bytes (N, H, W, C), as `Dataset.images` gives them.
 
     `model` is the torch module, and `history` holds the logged loss `terms` and the error `curve`.
+    `recipe` holds `lr`, `steps`, `latent_dim` and so on; it is empty away from the run's folder.
     """
 
-    def __init__(self, model: Method, record: dict[str, Any]) -> None:
+    def __init__(self, model: Method, record: dict[str, Any], recipe: dict[str, Any]) -> None:
         self.model = model
+        self.recipe = recipe
         self.method: str = record["method"]
         self.settings: dict[str, Any] = record["settings"]
         self.factor_names: tuple[str, ...] = tuple(record["factor_names"])
@@ -145,4 +148,11 @@ def load_run(path: str | Path, *, trust_code: bool = False) -> TrainedRun:
     model, record = load_model(weights, trust_code=trust_code)
     if divergence := record["history"]["divergence"]:
         raise CmcsError(f"{path} diverged ({divergence}), so its weights are of no use.")
-    return TrainedRun(model, record)
+    return TrainedRun(model, record, _recipe_in(weights.with_name(SETTINGS)))
+
+
+def _recipe_in(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        return {}
+    run = read_json(path, version=SETTINGS_FORMAT)
+    return Recipe(**run["recipe"]).model_dump() | {"latent_dim": run["latent_dim"]}

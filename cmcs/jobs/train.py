@@ -17,11 +17,11 @@ from cmcs.jobs.job import locked, log
 from cmcs.jobs.launch import device_choice
 from cmcs.study.models import build_model
 from cmcs.study.plan import RESULTS, Plan, Run
-from cmcs.study.results import SETTINGS_FORMAT
 from cmcs.training import devices
 from cmcs.training.checkpoint import Checkpoint
 from cmcs.training.feed import Feed, fits_on_device
 from cmcs.training.loop import train
+from cmcs.training.recipe import SETTINGS_FORMAT
 from cmcs.training.tensorboard import tensorboard_log
 
 

@@ -9,8 +9,8 @@ from cmcs.data import DatasetInfo, DataSettings, describe
 from cmcs.data.named_splits import PAPER_SPLITS
 from cmcs.report.grouping import grouped, scope_of
 from cmcs.report.wording import dataset_title, listed, seed_list
-from cmcs.study.config import RecipeSettings
 from cmcs.study.plan import Plan, Run
+from cmcs.study.recipes import RecipeSettings
 from cmcs.study.results import read_results
 
 # As in config.yaml, but not read from it: shortening that file must not redefine "full length".
@@ -42,7 +42,7 @@ def incomplete_warning(plan: Plan, runs: list[Run]) -> str:
 
 def departure_warning(plan: Plan, runs: list[Run]) -> str:
     scopes = grouped(runs, lambda run: scope_of(plan, run))
-    found = {scope: why for scope, inside in scopes.items() if (why := departures(plan, inside[0]))}
+    found = {scope: why for scope, inside in scopes.items() if (why := departures(plan, *inside))}
     if not found:
         return ""
     if len(found) == len(scopes):
@@ -51,13 +51,18 @@ def departure_warning(plan: Plan, runs: list[Run]) -> str:
     return f"In part not the paper's experiment: {listed(places, '; ')}."
 
 
-def departures(plan: Plan, run: Run) -> list[str]:
-    """Why a run cannot be measured against a published number. Empty if it can."""
+def departures(plan: Plan, *runs: Run) -> list[str]:
+    """Why runs cannot be measured against a published number. Empty if they all can."""
+    distinct = {(run.dataset, run.split, run.recipe, run.latent_dim): run for run in runs}
+    return list(dict.fromkeys(why for run in distinct.values() for why in _departures(plan, run)))
+
+
+def _departures(plan: Plan, run: Run) -> list[str]:
     data = plan.datasets[run.dataset]
     recipe = DISENTANGLEMENT if run.split == "full" else GENERALISATION
-    usual = recipe.for_data([data.stands_for], data.splits[run.split].train_rows)
+    usual, _ = recipe.trainings(data, run.split)[0]
     length = {"network", "steps"}
-    reasons = _data_departures(data, run.split)
+    reasons = _data_departures(data, run.split, run.latent_dim)
     if run.recipe.steps != usual.steps:
         reasons.append("short runs" if run.recipe.steps < usual.steps else "longer runs")
     if run.recipe.network != usual.network:
@@ -67,7 +72,7 @@ def departures(plan: Plan, run: Run) -> list[str]:
     return reasons
 
 
-def _data_departures(data: DatasetInfo, split: str) -> list[str]:
+def _data_departures(data: DatasetInfo, split: str, latent_dim: int) -> list[str]:
     if data.kind != "official" or data.source is None or data.source != data.stands_for:
         named = {"rendered": "rendered data", "subset": "a subset of the data"}
         return [named.get(data.kind, "other data")]
@@ -76,7 +81,7 @@ def _data_departures(data: DatasetInfo, split: str) -> list[str]:
     reasons = []
     if data.identity != usual.identity:
         reasons.append("other data")
-    if (data.loss, data.latent_dim) != (usual.loss, usual.latent_dim):
+    if (data.loss, latent_dim) != (usual.loss, usual.latent_dim):
         reasons.append("another loss or code size")
     # The paper's MPI3D splits name levels that the data set lacks.
     if not same_split or (data.source == "mpi3d" and split != "full"):
@@ -112,8 +117,9 @@ def facts(plan: Plan, runs: list[Run]) -> str:
 
 def _steps(plan: Plan, runs: list[Run]) -> str:
     lengths = grouped(runs, lambda run: run.recipe.steps)
-    if len(lengths) == 1:
-        return f"{runs[0].recipe.steps:,} steps"
+    splits = {frozenset((run.dataset, run.split) for run in inside) for inside in lengths.values()}
+    if len(splits) == 1:
+        return f"{listed((f'{steps:,}' for steps in sorted(lengths)), ' or ')} steps"
     return listed(
         f"{steps:,} steps ({listed((scope_of(plan, r).title for r in inside), '; ')})"
         for steps, inside in lengths.items()

@@ -35,7 +35,7 @@ class Variant:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return self.runs[0].settings
+        return self.runs[0].choices
 
     @property
     def label(self) -> str:
@@ -127,7 +127,7 @@ def groups_of(plan: Plan, target: str, rows_by: Sequence[str] = ()) -> dict[Scop
     blind = {pair: read_blind(plan, *pair) for pair in {(run.dataset, run.split) for run in runs}}
 
     def fixed(run: Run) -> dict[str, Any]:
-        return {key: run.settings[key] for key in rows_by if key in run.settings}
+        return {key: run.choices[key] for key in rows_by if key in run.choices}
 
     def variant(runs: list[Run]) -> Variant:
         ended = {run.seed: results[run.name] for run in runs if run.name in results}

@@ -109,16 +109,17 @@ def _data(plan: Plan, results: list[Result]) -> Block:
 
 def _recipes(plan: Plan) -> Block:
     rows = []
-    for (dataset, split, recipe), runs in grouped(
-        plan.runs.values(), lambda run: (run.dataset, run.split, run.recipe)
+    for (dataset, split, recipe, latent_dim), runs in grouped(
+        plan.runs.values(), lambda run: (run.dataset, run.split, run.recipe, run.latent_dim)
     ).items():
         where = scope_title(plan.datasets[dataset], split)
         words = [where, recipe.network, recipe.schedule, recipe.precision]
         numbers = [f"{recipe.steps:,}", str(recipe.batch_size), f"{recipe.lr:g}"]
-        numbers += [f"{recipe.clip:g}", f"{len(runs):,}"]
+        numbers += [f"{recipe.weight_decay:g}", f"{recipe.clip:g}", str(latent_dim)]
+        numbers.append(f"{len(runs):,}")
         rows.append(list(map(Entry, words + numbers)))
     header = ["Data", "Network", "Schedule", "Precision", "Steps", "Batch"]
-    header += ["Learning rate", "Gradient clip", "Runs"]
+    header += ["Learning rate", "Weight decay", "Gradient clip", "Code size", "Runs"]
     return Block("Training", list(map(Entry, header)), rows, text_columns=4)
 
 

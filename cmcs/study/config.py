@@ -1,24 +1,23 @@
 """The typed configuration: config.yaml with a study's overlay merged in."""
 
-import math
 import re
 import reprlib
 from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, field_validator
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
 
 from cmcs.data import DataSettings
-from cmcs.errors import CmcsError, warn
+from cmcs.errors import warn
 from cmcs.evaluation.settings import EvaluationSettings
 from cmcs.metrics import MetricSettings
 from cmcs.settings import Settings, validate
 from cmcs.study.overlays import Overlay, merged, stack, value_at
+from cmcs.study.recipes import RecipeSettings
 from cmcs.study.shipped import shipped_studies
 from cmcs.study.targets import OWN, Figure, Grids, Name, Names, Seeds, Table
 from cmcs.study.yaml_files import not_utf8, read_yaml
-from cmcs.training.recipe import Recipe
 
 # Room is left for what an export adds to it, within the 255 bytes of a file's name.
 MAX_STUDY_NAME = 200
@@ -47,31 +46,6 @@ Account = Annotated[
 ]
 Partition = Annotated[SlurmName, _made_of(r"[\w.,@+-]+", "letters, digits and _.,@+-")]
 GpuType = Annotated[SlurmName, _made_of("[A-Za-z0-9_.]+", "letters, digits, _ and .")]
-
-
-class RecipeSettings(Recipe):
-    """A recipe whose length may be in epochs, and may differ between data sets."""
-
-    steps: int | str | dict[str, int | str] = 300_000  # type: ignore[assignment]
-
-    @field_validator("steps", mode="before")
-    @classmethod
-    def _valid_lengths(cls, steps: Any) -> Any:
-        if isinstance(steps, dict):
-            return {name: _length(length) for name, length in steps.items()}
-        return _length(steps)
-
-    def for_data(self, names: list[str | None], train_rows: int) -> Recipe:
-        """The recipe for a data set that goes by `names`, the most specific first."""
-        length = self.steps
-        if isinstance(length, dict):
-            name = next((name for name in [*names, "default"] if name in length), None)
-            if name is None:
-                raise CmcsError(f"there is no length for '{names[0]}'. Add one, or a `default`.")
-            length = length[name]
-        if isinstance(length, str):
-            length = math.ceil(float(length.split()[0]) * train_rows / self.batch_size)
-        return Recipe(**self.model_dump() | {"steps": length})
 
 
 class Compute(Settings):
@@ -181,12 +155,3 @@ def _used_targets(config: Config) -> set[str]:
             if not declared[name].methods and (like := declared[name].like):
                 pending.append(like)
     return used
-
-
-def _length(value: Any) -> int | str:
-    """A whole number of steps, or text such as `100 epochs`."""
-    match = re.fullmatch(r"(\d+\.?\d*(?:e\+?\d+)?)( *epochs?)?", str(value).strip().lower())
-    count = float(match[1]) if match else 0.0
-    if not match or not 0 < count <= 1e9 or not (match[2] or count.is_integer()):
-        raise ValueError(f"give a positive number of steps, or `100 epochs`, not {value!r}.")
-    return f"{count:g} epochs" if match[2] else int(count)

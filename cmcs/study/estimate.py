@@ -58,6 +58,7 @@ def training_seconds(plan: Plan, runs: Iterable[Run], device: torch.device) -> d
             run.method,
             switched_off,
             shape,
+            run.latent_dim,
             recipe.network,
             recipe.batch_size,
             recipe.precision,
@@ -85,7 +86,7 @@ def result_bytes(plan: Plan, runs: Iterable[Run]) -> int:
     total = 0
     for run in runs:
         data = plan.datasets[run.dataset]
-        case = (run.method, data.image_shape, run.recipe.network)
+        case = (run.method, data.image_shape, run.recipe.network, run.latent_dim)
         if case not in weights:
             weights[case] = sum(
                 each.nbytes for each in build_model(plan, run).state_dict().values()

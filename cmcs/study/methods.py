@@ -46,10 +46,10 @@ class NamedMethod:
             source=self.source,
         )
 
-    def label(self, settings: Settings) -> str:
-        """The variant's name: the headline settings, and any other that is not at its default."""
-        values = settings.model_dump(mode="json")
-        keys = dict.fromkeys([*self.method.headline, *settings.changed()])
+    def label(self, settings: Settings, swept: dict[str, Any]) -> str:
+        """The variant's name: the headline settings, any other that is changed, and `swept`."""
+        values = settings.model_dump(mode="json") | swept
+        keys = dict.fromkeys([*self.method.headline, *settings.changed(), *swept])
         return " ".join(f"{key}={_short(values[key])}" for key in keys) or "default"
 
 
@@ -76,7 +76,7 @@ class StudyMethods:
         for run in runs:
             # Loss weights do not change what a method can do, and building takes time.
             form = repr([value for value in run.settings.values() if not isinstance(value, float)])
-            cases[run.method, form, run.dataset, run.recipe.network] = run
+            cases[run.method, form, run.dataset, run.recipe.network, run.latent_dim] = run
         for run in cases.values():
             entry, data = self.entries[run.method], datasets[run.dataset]
             try:

@@ -55,12 +55,18 @@ class Run(Settings):
     variant: str
     seed: int
     settings: dict[str, Any]
+    swept: dict[str, Any] = {}  # its values of the recipe's keys that are lists in this study
     recipe: Recipe
     data_identity: str
     split_identity: str
     latent_dim: int
     loss: Literal["bce", "mse"]
     revision: int | str
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        """All that a method's runs in one table can differ in, but for the seed."""
+        return self.settings | self.swept
 
 
 class Gathered(Settings):

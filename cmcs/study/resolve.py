@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,22 +11,19 @@ from cmcs.data import DatasetInfo, DataSettings
 from cmcs.data.catalogue import CATALOGUE
 from cmcs.data.opening import data_folder
 from cmcs.errors import CmcsError, unknown
-from cmcs.files import digest
-from cmcs.settings import Settings
 from cmcs.study.config import Config
 from cmcs.study.datasets import describe_dataset
 from cmcs.study.grids import Layer, expand
 from cmcs.study.paths import study_folder
 from cmcs.study.plan import Plan, Run
+from cmcs.study.recipes import SWEEPABLE
 from cmcs.study.results import MEASURES
+from cmcs.study.runs import StudyRuns, check_count
 from cmcs.study.selections import Selections
 from cmcs.study.targets import Figure, Table
-from cmcs.training.recipe import Recipe
 
 if TYPE_CHECKING:
-    from cmcs.study.methods import NamedMethod, StudyMethods
-
-MAX_RUNS = 50_000
+    from cmcs.study.methods import StudyMethods
 
 
 def resolve(config: Config) -> Plan:
@@ -43,12 +39,13 @@ def resolve(config: Config) -> Plan:
 
     runs: dict[str, Run] = {}
     selected: dict[str, list[str]] = {}
-    for name, target in targets.items():
+    study_runs = StudyRuns(targets, selections, known_methods, datasets)
+    for name in targets:
         selected[name] = []
-        for run in _runs(name, target, selections, known_methods, datasets):
+        for run in study_runs.selected_by(name):
             runs[run.name] = run
             selected[name].append(run.name)
-            _check_count(len(runs), selections.path(name))
+            check_count(len(runs), selections.path(name))
     known_methods.check_fit(runs.values(), datasets)
     return Plan(
         config=config,
@@ -60,11 +57,6 @@ def resolve(config: Config) -> Plan:
         figures={name: each for name, each in targets.items() if isinstance(each, Figure)},
         selected=selected,
     )
-
-
-def _check_count(runs: int, where: str) -> None:
-    if runs > MAX_RUNS:
-        raise CmcsError(f"{where}: a study has at most {MAX_RUNS:,} runs.")
 
 
 def _check_data_dir(folder: Path) -> None:
@@ -156,6 +148,8 @@ def _targets(
 def _check_display(where: str, target: Table | Figure, known_methods: StudyMethods) -> None:
     methods = [entry.method for entry in known_methods.entries.values()]
     settings = dict.fromkeys(key for method in methods for key in method.Settings.model_fields)
+    for key in SWEEPABLE:
+        settings |= dict.fromkeys([key, f"recipe_{key}"] if key in settings else [key])
     for key in target.rows_by:
         if key not in settings:
             raise CmcsError(f"{where}.rows_by: {unknown('setting', key, settings)}")
@@ -202,62 +196,3 @@ def _datasets(
                 )
             splits.setdefault(dataset, {})[split] = None
     return {name: describe_dataset(name, config, data_dir, splits[name]) for name in splits}
-
-
-def _runs(
-    name: str,
-    target: Table | Figure,
-    selections: Selections,
-    known_methods: StudyMethods,
-    datasets: dict[str, DatasetInfo],
-) -> Iterator[Run]:
-    recipes, seeds = selections.config.recipes[target.recipe or ""], target.seeds or []
-    variants = [
-        (entry, settings)
-        for entry in (known_methods.entries[method] for method in target.methods or [])
-        for settings in expand(entry.method.Settings, selections.layers(name, entry.name))
-    ]
-    cases = []
-    for dataset, split in product(target.datasets or [], target.splits or []):
-        data = datasets[dataset]
-        try:
-            names = [dataset, data.source, data.stands_for]
-            cases.append((data, split, recipes.for_data(names, data.splits[split].train_rows)))
-        except CmcsError as error:
-            raise CmcsError(f"recipes.{target.recipe}.steps: {error}") from None
-    _check_count(len(variants) * len(cases) * len(seeds), selections.path(name))
-    for (entry, settings), (data, split, recipe) in product(variants, cases):
-        yield from _seeded_runs(data, split, entry, settings, recipe, seeds)
-
-
-def _seeded_runs(
-    data: DatasetInfo,
-    split: str,
-    entry: NamedMethod,
-    settings: Settings,
-    recipe: Recipe,
-    seeds: list[int],
-) -> Iterator[Run]:
-    """Settings at their defaults stay out of the hash, so that a new key renames no run."""
-    facts = {
-        "data_identity": data.identity,
-        "split_identity": data.splits[split].identity,
-        "latent_dim": data.latent_dim,
-        "loss": data.loss,
-        "method": entry.name,
-        "revision": entry.revision,
-    }
-    hashed = facts | {"settings": settings.changed(), "recipe": recipe.changed()}
-    variant = entry.label(settings)
-    readable = re.sub(r"[^A-Za-z0-9_.]", "_", variant.replace("=", ""))[:60]
-    shared = facts | {
-        "dataset": data.name,
-        "split": split,
-        "variant": variant,
-        "settings": settings.model_dump(mode="json"),
-        "recipe": recipe,
-    }
-    for seed in seeds:
-        identity = digest(hashed | {"seed": seed})
-        name = f"{data.name}-{split}-{entry.name}-{readable}-seed{seed}-{identity}"
-        yield Run.model_validate(shared | {"name": name, "seed": seed})

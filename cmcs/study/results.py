@@ -18,11 +18,11 @@ from cmcs.study.datasets import record_own_datasets
 from cmcs.study.paths import RunFolder, blind_file, study_folder
 from cmcs.study.plan import Gathered, Plan, Run
 from cmcs.study.targets import HEADLINE_METRICS
+from cmcs.training.recipe import SETTINGS_FORMAT
 
 if TYPE_CHECKING:
     import pandas as pd
 
-SETTINGS_FORMAT = 1
 BLIND_FORMAT = 1
 SCORES_FORMAT = 1
 CODES_FORMAT = 1

@@ -6,11 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt
 
-from cmcs.settings import Settings
-
-
-def _listed(value: Any) -> Any:
-    return list(value) if isinstance(value, list | tuple | range) else [value]
+from cmcs.settings import Settings, as_list
 
 
 def _distinct(values: list[Any]) -> list[Any]:
@@ -28,13 +24,12 @@ def _usable_name(name: str) -> str:
 
 
 Name = Annotated[str, AfterValidator(_usable_name)]
-# A single value stands for a list of one.
-Names = Annotated[list[str], BeforeValidator(_listed), AfterValidator(_distinct)]
+Names = Annotated[list[str], BeforeValidator(as_list), AfterValidator(_distinct)]
 Seeds = Annotated[
-    list[Annotated[int, Field(ge=0, lt=2**31)]], BeforeValidator(_listed), AfterValidator(_distinct)
+    list[Annotated[int, Field(ge=0, lt=2**31)]], BeforeValidator(as_list), AfterValidator(_distinct)
 ]
 # A method's settings, each a value or a list of values to try; or several such grids.
-Grids = Annotated[list[dict[str, Any]], BeforeValidator(_listed), Field(min_length=1)]
+Grids = Annotated[list[dict[str, Any]], BeforeValidator(as_list), Field(min_length=1)]
 
 PaperTable = Literal["table1", "table2", "table3", "table5", "table6", "table7"]
 
@@ -62,7 +57,7 @@ class Table(Selection):
     layout: Literal["scores", "generalisation"] = "scores"
     metrics: Names = HEADLINE_METRICS
     rows_by: list[str] = []
-    claims_of: Annotated[list[PaperTable], BeforeValidator(_listed)] = []
+    claims_of: Annotated[list[PaperTable], BeforeValidator(as_list)] = []
 
 
 class Kind(NamedTuple):

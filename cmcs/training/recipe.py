@@ -8,12 +8,15 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from cmcs.settings import Settings
 
 WARM_UP_SHARE = 0.05
+SETTINGS_FORMAT = 1  # of a run's settings.json, which holds its recipe
+
+BatchSize = Annotated[int, Field(ge=2, le=4096)]
 
 
 class Recipe(Settings):
     network: Literal["paper", "small"] = "paper"
     steps: PositiveInt = 300_000
-    batch_size: Annotated[int, Field(ge=2, le=4096)] = 64
+    batch_size: BatchSize = 64
     lr: PositiveFloat = 1e-4
     weight_decay: NonNegativeFloat = 0  # decoupled, as in AdamW
     schedule: Literal["constant", "one_cycle"] = "constant"

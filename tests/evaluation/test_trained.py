@@ -39,6 +39,14 @@ def test_a_loaded_run_is_the_saved_model(saved, tmp_path, method):
     assert run.traverse(IMAGES[0], frames=4).shape == (codes.shape[1], 4, 16, 16, 1)
 
 
+def test_a_run_tells_its_recipe(saved, tmp_path):
+    runs = Path(__file__).parents[1] / "workflow" / "released" / "results" / "kept" / "runs"
+    recipe = cmcs.load_run(next(runs.glob("*cmcs_gt*"))).recipe
+    assert (recipe["steps"], recipe["latent_dim"], recipe["weight_decay"]) == (20, 3, 0)
+    saved("beta_vae")
+    assert cmcs.load_run(tmp_path / "weights.npz").recipe == {}
+
+
 def test_weights_whose_task_has_no_factor_names_still_open(saved, tmp_path):
     """As the first release stored them."""
     saved("cmcs_gt")

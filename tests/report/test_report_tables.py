@@ -3,8 +3,10 @@ import sys
 
 import pytest
 
+from cmcs import load_results
 from cmcs.errors import CmcsError
 from cmcs.report.tables.write import write_table
+from cmcs.study.results import write_runs_csv
 
 MINE = {
     "targets": ["mine"],
@@ -161,3 +163,21 @@ def test_tables_and_the_page_load_no_heavy_library():
         "assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_recipes_lists_are_searched_or_given_rows_like_any_setting(study, written):
+    def outcome(run):
+        return {"mig": run.recipe.lr + (run.recipe.steps == 500_000) / 2}
+
+    recipes = {"disentanglement": {"lr": [1e-4, 0.25], "steps": [300_000, 500_000]}}
+    table = {"methods": ["ada_gvae"], "metrics": ["mig"], "rows_by": ["lr"]}
+    plan = study(outcome, targets=["mine"], tables={"mine": table}, recipes=recipes)
+    write_table(plan, "mine")
+    rows = [(row["row"], row["steps"], row["mean"]) for row in written(plan, "mine.csv")]
+    assert rows == [("lr=0.0001", "500000", "0.5001"), ("lr=0.25", "500000", "0.75")]
+    text = written(plan, "mine.md")
+    assert "300,000 or 500,000 steps" in text
+    assert "longer runs, another recipe" in text  # though the first run is the paper's
+    assert "<sub>steps=500000</sub>" in text
+    write_runs_csv(plan)
+    assert load_results("trial").variant.nunique() == 4

@@ -28,6 +28,14 @@ MISTAKES = {
     "compute: {device: gpu}": "compute.device: unknown value 'gpu'.",
     "slurm: {account: 'a; rm'}": "slurm.account: use letters, digits and",
     "recipes: {disentanglement: {lr: -1}}": "recipes.disentanglement.lr: input should be greater",
+    "recipes: {disentanglement: {lr: [1e-3, 0]}}": "disentanglement.lr.1: input should be greater",
+    "recipes: {disentanglement: {lr: []}}": "disentanglement.lr: list should have at least 1 item",
+    "recipes: {disentanglement: {steps: [9, soon]}}": "disentanglement.steps: give a positive",
+    "recipes: {disentanglement: {clip: [1, 2]}}": "disentanglement.clip: input should be a valid",
+    "recipes: {disentanglement: {latent_dim: [6, 3]}}": "cmcs_gt cannot run: each of the 6 factors",
+    f"recipes: {{disentanglement: {{steps: {[*range(1, 502)]}, lr: [1, 2]}}}}": (
+        "recipes.disentanglement.steps: a grid must make from 1 to 1000 settings"
+    ),
     "recipes: {disentanglement: {steps: soon}}": "recipes.disentanglement.steps: give a positive",
     "recipes: {disentanglement: {steps: {dspirtes: 9}}}": "steps.dspirtes: unknown data set",
     "recipes: {disentanglement: {network: paper}}": "the paper's network takes 64×64 images",

@@ -104,7 +104,7 @@ def _tables_of(claim: Claim, plan: Plan) -> list[str]:
 
 
 def _finding(plan: Plan, claim: Claim, scope: Scope, groups: list[Group]) -> Finding:
-    run = groups[0].variants[0].runs[0]
+    why = departures(plan, *(variant.runs[0] for group in groups for variant in group.variants))
     groups = [group for group in groups if group.method in claim.methods and claim.admits(group)]
     absent = [name for name in claim.methods if all(group.method != name for group in groups)]
     diverged = sum(len(variant.diverged) for group in groups for variant in group.variants)
@@ -113,13 +113,13 @@ def _finding(plan: Plan, claim: Claim, scope: Scope, groups: list[Group]) -> Fin
         remarks.append(f"without {listed(absent)}")
     if diverged:
         remarks.append(f"{diverged} of the runs diverged")
-    if not departures(plan, run):
+    if not why:
         if any(variant.unfitted for group in groups for variant in group.variants):
             remarks.append("with runs that are not fitted")
         groups = list(map(_exempt_from_fitting, groups))
     elif (blind := read_blind(plan, scope.dataset, scope.split)) is None:
         remarks.append("not known to be fitted, for want of the images: build the target `data`")
-        return Finding(claim, scope, [], remarks, departures(plan, run), complete)
+        return Finding(claim, scope, [], remarks, why, complete)
     elif blind.floor is None:
         remarks.append("not known to be fitted, as no blind predictor gives a floor")
     if any(len(group.seeds) < LEAST_SEEDS for group in groups):
@@ -130,7 +130,7 @@ def _finding(plan: Plan, claim: Claim, scope: Scope, groups: list[Group]) -> Fin
         # What is there can refute a claim, but only all of it can support one.
         checks = checks if overall(checks) == "contradicted" else []
         remarks.append("the study lacks a method, setting or score that the claim needs")
-    return Finding(claim, scope, checks, remarks, departures(plan, run), complete)
+    return Finding(claim, scope, checks, remarks, why, complete)
 
 
 def statement(plan: Plan) -> Statement:

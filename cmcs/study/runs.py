@@ -1,0 +1,113 @@
+"""The runs that each target selects, and their names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import TYPE_CHECKING
+
+from cmcs.data import DatasetInfo
+from cmcs.errors import CmcsError
+from cmcs.files import digest
+from cmcs.settings import Settings
+from cmcs.study.grids import expand
+from cmcs.study.plan import Run
+from cmcs.study.recipes import SWEEPABLE
+from cmcs.study.selections import Selections
+from cmcs.study.targets import Figure, Table
+from cmcs.training.recipe import Recipe
+
+if TYPE_CHECKING:
+    from cmcs.study.methods import NamedMethod, StudyMethods
+
+MAX_RUNS = 50_000
+
+
+def check_count(runs: int, where: str) -> None:
+    if runs > MAX_RUNS:
+        raise CmcsError(f"{where}: a study has at most {MAX_RUNS:,} runs.")
+
+
+@dataclass(frozen=True)
+class StudyRuns:
+    targets: dict[str, Table | Figure]
+    selections: Selections
+    known_methods: StudyMethods
+    datasets: dict[str, DatasetInfo]
+
+    def selected_by(self, name: str) -> Iterator[Run]:
+        target, swept = self.targets[name], self._swept
+        recipes, seeds = self.selections.config.recipes[target.recipe or ""], target.seeds or []
+        variants = [
+            (entry, settings)
+            for entry in (self.known_methods.entries[method] for method in target.methods or [])
+            for settings in expand(entry.method.Settings, self.selections.layers(name, entry.name))
+        ]
+        cases = []
+        for dataset, split in product(target.datasets or [], target.splits or []):
+            data = self.datasets[dataset]
+            cases += [(data, split, *training) for training in recipes.trainings(data, split)]
+            check_count(len(variants) * len(cases) * len(seeds), self.selections.path(name))
+        for (entry, settings), (data, split, recipe, latent_dim) in product(variants, cases):
+            keys = swept[data.name, split]
+            yield from _seeded_runs(data, split, entry, settings, recipe, latent_dim, keys, seeds)
+
+    @cached_property
+    def _swept(self) -> dict[tuple[str, str], set[str]]:
+        """The keys that any target sweeps on each split, as a shared run has only one label."""
+        swept: dict[tuple[str, str], set[str]] = {}
+        for target in self.targets.values():
+            recipes = self.selections.config.recipes[target.recipe or ""]
+            for dataset, split in product(target.datasets or [], target.splits or []):
+                try:
+                    grid = recipes.grid(self.datasets[dataset])
+                except CmcsError as error:
+                    raise CmcsError(f"recipes.{target.recipe}.{error}") from None
+                keys = swept.setdefault((dataset, split), set())
+                keys.update(key for key, values in grid.items() if len(values) > 1)
+        return swept
+
+
+def _seeded_runs(
+    data: DatasetInfo,
+    split: str,
+    entry: NamedMethod,
+    settings: Settings,
+    recipe: Recipe,
+    latent_dim: int,
+    swept_keys: set[str],
+    seeds: list[int],
+) -> Iterator[Run]:
+    """Settings at their defaults stay out of the hash, so that a new key renames no run."""
+    facts = {
+        "data_identity": data.identity,
+        "split_identity": data.splits[split].identity,
+        "latent_dim": latent_dim,
+        "loss": data.loss,
+        "method": entry.name,
+        "revision": entry.revision,
+    }
+    hashed = facts | {"settings": settings.changed(), "recipe": recipe.changed()}
+    # The name leaves a sweep to the hash, so that a run is the same in a sweep and alone.
+    readable = re.sub(r"[^A-Za-z0-9_.]", "_", entry.label(settings, {}).replace("=", ""))[:60]
+    values, training = settings.model_dump(mode="json"), facts | recipe.model_dump()
+    swept = {
+        f"recipe_{key}" if key in values else key: training[key]
+        for key in SWEEPABLE
+        if key in swept_keys
+    }
+    shared = facts | {
+        "dataset": data.name,
+        "split": split,
+        "variant": entry.label(settings, swept),
+        "settings": values,
+        "swept": swept,
+        "recipe": recipe,
+    }
+    for seed in seeds:
+        identity = digest(hashed | {"seed": seed})
+        name = f"{data.name}-{split}-{entry.name}-{readable}-seed{seed}-{identity}"
+        yield Run.model_validate(shared | {"name": name, "seed": seed})
