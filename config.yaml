@@ -14,6 +14,9 @@ datasets: [dsprites, shapes3d, mpi3d] # for each table that names none
 seeds: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]
 methods: null # a list keeps only those methods in every table
 own_methods: {} # name: path/to/file.py:ClassName
+own_networks: {} # name: path/to/file.py
+own_metrics: {} # name: path/to/file.py:function
+own_codes: {} # name: [a file of codes for each seed], from a model that was trained elsewhere
 
 data_dir: null # shared by all studies; null is $CMCS_DATA_DIR, or else ./data
 data: {} # your own data sets, sub-grids, splits, and files that you already have

@@ -40,6 +40,11 @@ def file_sha256(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
+def is_file(path: Path) -> bool:
+    """Also false in a folder that cannot be entered, and for a name that is too long."""
+    return os.path.isfile(path)  # noqa: PTH113
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a temporary path with the same suffix, which becomes `path` only on success."""

@@ -9,7 +9,7 @@ import torch
 from cmcs.data import Dataset, Split
 from cmcs.data.samplers import HIDDEN, Pool, Singles
 from cmcs.evaluation import pictures, pivots
-from cmcs.evaluation.passes import Reader, sample
+from cmcs.evaluation.passes import Reader, StoredCodes, sample
 from cmcs.evaluation.recombination import parallelograms
 from cmcs.evaluation.settings import EvaluationSettings
 from cmcs.methods.base import Method
@@ -17,6 +17,11 @@ from cmcs.methods.base import Method
 ERROR_ROWS = 10_000
 CURVE_ROWS = 512
 MEAN_IMAGE_ROWS = 2000
+_NEED_A_DECODER = (
+    *("reconstruction", "reconstruction_squared", "reconstruction_mean_image"),
+    *("reconstruction_train", "reconstruction_train_squared"),
+    *("reconstruction_pivot", "reconstruction_pivot_predicted"),
+)
 
 
 @dataclass
@@ -41,7 +46,7 @@ def error_curve(dataset: Dataset, split: Split) -> Callable[[Method], dict[str, 
         return {
             side: float(reader.errors(rows).loss.mean())
             for side, rows in sides.items()
-            if len(rows)
+            if len(rows) and model.has_decoder()
         }
 
     return measure
@@ -50,34 +55,54 @@ def error_curve(dataset: Dataset, split: Split) -> Callable[[Method], dict[str, 
 def evaluate(
     model: Method, dataset: Dataset, split: Split, settings: EvaluationSettings, seed: int
 ) -> Evaluation:
-    reader, result = Reader(model.eval(), dataset.pixels), Evaluation()
-    labelled = split.train[dataset.ranks[split.train, 0] != HIDDEN]
-    rows = sample(labelled, settings.rows)
-    result.table = reader.readouts(rows) | {
+    reader = Reader(model.eval(), dataset.pixels)
+    result = evaluate_codes(reader, dataset, split, settings)
+    if model.has_decoder():
+        _add_errors(result, reader)
+        if len(split.held_out):
+            _add_held_out_errors(result, reader, sample(split.held_out, settings.rows), seed)
+    if "predicted_labels" in result.table:
+        pool = Pool(dataset.ranks[split.train], model.task.factor_sizes, seed)
+        _add_label_accuracy(result, model, pool, split.train.searchsorted(result.table["rows"]))
+    return result
+
+
+def evaluate_codes(
+    reader: Reader | StoredCodes, dataset: Dataset, split: Split, settings: EvaluationSettings
+) -> Evaluation:
+    """All that needs no decoder."""
+    ranks, result = dataset.ranks, Evaluation()
+    rows = sample(split.train[ranks[split.train, 0] != HIDDEN], settings.rows)
+    table = result.table = reader.readouts(rows) | {
         "rows": rows.astype(np.int32),
-        "factors": dataset.ranks[rows].astype(np.int16),
+        "factors": ranks[rows].astype(np.int16),
         "factor_names": np.array(dataset.factor_names),
     }
-    codes = result.table["codes"]
+    result.pictures = pictures.some_codes("sample", table["codes"], table["factors"])
+    if len(split.held_out):
+        rows = sample(split.held_out, settings.rows)
+        codes, factors = reader.readouts(rows)["codes"], ranks[rows].astype(np.int16)
+        table |= {"held_out_codes": codes, "held_out_factors": factors}
+        table["factor_variances"] = ranks[ranks[:, 0] != HIDDEN].var(axis=0)
+        result.pictures |= pictures.some_codes("held_out_sample", codes, factors)
+        _add_recombination(result, reader, ranks, split)
+    if isinstance(reader, StoredCodes) or not reader.model.has_decoder():
+        result.undefined |= dict.fromkeys(_NEED_A_DECODER, "it has no decoder")
+    return result
 
+
+def _add_errors(result: Evaluation, reader: Reader) -> None:
+    rows, codes = result.table["rows"], result.table["codes"]
     positions = sample(np.arange(len(rows)), ERROR_ROWS)
     errors = reader.errors(rows[positions], codes[positions])
-    result.values = {
+    result.values |= {
         "reconstruction": float(errors.loss.mean()),
         "reconstruction_train": float(errors.loss.mean()),
         "reconstruction_squared": float(errors.squared.mean()),
         "reconstruction_train_squared": float(errors.squared.mean()),
         "reconstruction_mean_image": _mean_image_error(reader, sample(rows, MEAN_IMAGE_ROWS)),
     }
-    result.pictures = pictures.traversal(reader, rows, codes)
-    result.pictures |= pictures.some_codes("sample", codes, result.table["factors"])
-    if len(split.held_out):
-        _add_held_out(result, reader, dataset.ranks, sample(split.held_out, settings.rows), seed)
-        _add_recombination(result, reader, dataset.ranks, split)
-    if "predicted_labels" in result.table:
-        pool = Pool(dataset.ranks[split.train], model.task.factor_sizes, seed)
-        _add_label_accuracy(result, model, pool, split.train.searchsorted(rows))
-    return result
+    result.pictures |= pictures.traversal(reader, rows, codes)
 
 
 def _mean_image_error(reader: Reader, rows: np.ndarray) -> float:
@@ -99,20 +124,15 @@ def _add_label_accuracy(
     result.values["label_accuracy"] = float(correct.mean())
 
 
-def _add_held_out(
-    result: Evaluation, reader: Reader, ranks: np.ndarray, rows: np.ndarray, seed: int
-) -> None:
-    """Encode and decode the held-out images, and then reach them from pivots."""
-    table, readouts = result.table, reader.readouts(rows)
-    codes, factors = readouts["codes"], ranks[rows].astype(np.int16)
+def _add_held_out_errors(result: Evaluation, reader: Reader, rows: np.ndarray, seed: int) -> None:
+    """Decode the held-out images' codes, and then reach those images from pivots."""
+    table = result.table
+    codes, factors = table["held_out_codes"], table["held_out_factors"]
     errors = reader.errors(rows, codes)
-    table |= {"held_out_codes": codes, "held_out_factors": factors}
-    table["factor_variances"] = ranks[ranks[:, 0] != HIDDEN].var(axis=0)
     result.values["reconstruction"] = float(errors.loss.mean())
     result.values["reconstruction_squared"] = float(errors.squared.mean())
     result.pictures |= pictures.worst("worst", reader, rows, codes, errors.loss)
     result.pictures |= pictures.shared(reader, table["rows"], rows)
-    result.pictures |= pictures.some_codes("held_out_sample", codes, factors)
     if not reader.model.has_action:
         result.undefined["reconstruction_pivot"] = "the method has no group action on labels"
         return
@@ -123,14 +143,17 @@ def _add_held_out(
     losses = reader.errors(rows[ends], moved).loss
     result.values["reconstruction_pivot"] = float(losses.mean())
     result.pictures |= pictures.worst("worst_pivot", reader, rows[ends], moved, losses)
-    if "predicted_labels" in readouts:
-        steps = readouts["predicted_labels"][ends] - table["predicted_labels"][starts]
+    if "predicted_labels" in table:
+        predicted = reader.readouts(rows)["predicted_labels"]
+        steps = predicted[ends] - table["predicted_labels"][starts]
         moved = pivots.moved(reader.model, table["codes"][starts], steps)
         losses = reader.errors(rows[ends], moved).loss
         result.values["reconstruction_pivot_predicted"] = float(losses.mean())
 
 
-def _add_recombination(result: Evaluation, reader: Reader, ranks: np.ndarray, split: Split) -> None:
+def _add_recombination(
+    result: Evaluation, reader: Reader | StoredCodes, ranks: np.ndarray, split: Split
+) -> None:
     """The distance from the expected code, in units of the typical distance between two codes."""
     found = parallelograms(reader, ranks, split.train, split.held_out)
     typical = np.sqrt(2 * result.table["codes"].var(0, dtype=np.float64).sum())

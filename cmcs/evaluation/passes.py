@@ -65,6 +65,19 @@ class Errors(NamedTuple):
 
 
 @dataclass(frozen=True)
+class StoredCodes:
+    """What a model gave for every row, read as a `Reader` reads the model itself."""
+
+    arrays: dict[str, np.ndarray]
+
+    def readouts(self, rows: np.ndarray) -> dict[str, np.ndarray]:
+        return {name: array[rows] for name, array in self.arrays.items()}
+
+    def codes(self, rows: np.ndarray) -> np.ndarray:
+        return self.arrays["codes"][rows]
+
+
+@dataclass(frozen=True)
 class Reader:
     """A model, and the pixels (N, H, W, C) that it is evaluated on."""
 

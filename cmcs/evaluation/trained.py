@@ -1,6 +1,5 @@
 """A trained model on disk, and `load_run`, which opens it without the pipeline or the data."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -14,38 +13,52 @@ from cmcs.evaluation import passes
 from cmcs.files import read_arrays, read_json, write_arrays
 from cmcs.methods import BUILT_IN, Method, Task
 from cmcs.methods.own import own_method
+from cmcs.plugins import Source
+from cmcs.settings import Settings
 from cmcs.training.recipe import SETTINGS_FORMAT, Recipe
 
 FORMAT = 1
 WEIGHTS, SETTINGS = "weights.npz", "settings.json"
 
 
+class OwnCode(Settings):
+    """The plug-ins that a model is made of."""
+
+    method: Source | None = None
+    network: Source | None = None
+
+
 def save_model(path: Path, model: Method, record: dict[str, Any]) -> None:
     """`record` names the `method`, or holds its `source`, with `factor_names` and `history`."""
     weights = {name: tensor.cpu().numpy() for name, tensor in model.state_dict().items()}
-    header = {"settings": model.settings.model_dump(mode="json"), "task": asdict(model.task)}
+    task = TypeAdapter(Task).dump_python(model.task, mode="json")
+    header = {"settings": model.settings.model_dump(mode="json"), "task": task}
     write_arrays(path, weights, record | header, version=FORMAT)
 
 
 def load_model(
-    path: Path, source: dict[str, Any] | None = None, *, trust_code: bool = False
+    path: Path, own_code: OwnCode | None = None, *, trust_code: bool = False
 ) -> tuple[Method, dict[str, Any]]:
-    """A user's method is built from `source`, or with `trust_code` from the file's copy of it."""
+    """Plug-ins are built from `own_code`, or with `trust_code` from the file's copies of them."""
     weights, record = read_arrays(path, version=FORMAT)
     if "task" not in record:
         raise CmcsError(f"{path} holds no weights. Give the run's folder, or its {WEIGHTS}.")
-    if record["source"]:
-        if not (source or trust_code):
-            raise CmcsError(
-                f"{path} was trained with a user's method, and opening it executes the copy of "
-                "that method's file which it holds. If you trust its origin, pass trust_code=True."
-            )
-        method = own_method(**(source or record["source"]))
+    networks = record["task"]["networks"]
+    stored = OwnCode(method=record["source"], network=networks.get("source"))
+    if own_code is None and (stored.method or stored.network) and not trust_code:
+        raise CmcsError(
+            f"{path} was trained with a user's method or network, and opening it executes the "
+            "copy of their code which it holds. If you trust its origin, pass trust_code=True."
+        )
+    own_code = own_code or stored
+    if own_code.method:
+        method = own_method(own_code.method)
     elif record["method"] in BUILT_IN:
         method = BUILT_IN[record["method"]]
     else:
         raise CmcsError(f"{path}: {unknown('method', record['method'], BUILT_IN)}")
-    task = TypeAdapter(Task).validate_python(record["task"])
+    networks = networks | {"source": own_code.network}
+    task = TypeAdapter(Task).validate_python(record["task"] | {"networks": networks})
     with torch.random.fork_rng([]):
         model = method(method.Settings.model_validate(record["settings"]), task)
     model.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
@@ -137,7 +150,7 @@ class TrainedRun:
 
 
 def load_run(path: str | Path, *, trust_code: bool = False) -> TrainedRun:
-    """Open a run's folder. A run of a user's own method needs `trust_code`, as it holds code."""
+    """Open a run's folder. With a user's method or network it holds code: pass `trust_code`."""
     path = Path(path).expanduser()
     weights = path if path.is_file() else path / WEIGHTS
     if not weights.exists():

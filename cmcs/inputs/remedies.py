@@ -46,3 +46,10 @@ OWN_DATA = Remedies(
     bins="set `bins`",
     equal_counts="set `binning: counts`, or list their edges",
 )
+
+OWN_CODES = replace(
+    OWN_DATA,
+    what="codes",
+    choose="save them as the array `codes`",
+    ignore="remove {} from the file",
+)

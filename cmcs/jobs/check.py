@@ -7,7 +7,7 @@ from cmcs.files import write_text
 from cmcs.jobs.job import log
 from cmcs.jobs.train import claim_device
 from cmcs.study.estimate import time_steps
-from cmcs.study.plan import Plan
+from cmcs.study.plan import Plan, trained_here
 from cmcs.training import devices
 
 
@@ -23,7 +23,10 @@ def check_cluster(plan: Plan) -> None:
                 f"a job cannot write and lock files in {folder.absolute()} ({error}). "
                 "Use a folder that the compute nodes share, on a file system with locks."
             ) from error
-    run = next(iter(plan.runs.values()))
+    if not (runs := trained_here(plan.runs.values())):
+        log.warning("The check passed. The study trains nothing.")
+        return
+    run = runs[0]
     with claim_device(plan) as device:
         seconds = time_steps(plan, run, device)
     log.warning(

@@ -1,30 +1,41 @@
 """The rule `encode`: weights and images become codes, errors and pictures."""
 
 import math
+from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 
-from cmcs.evaluation.evaluate import Evaluation, evaluate
+from cmcs.errors import CmcsError
+from cmcs.evaluation.evaluate import Evaluation, evaluate, evaluate_codes
+from cmcs.evaluation.passes import StoredCodes
 from cmcs.evaluation.trained import load_model
-from cmcs.files import write_arrays
+from cmcs.files import file_sha256, write_arrays
 from cmcs.inputs.codes import LARGEST_CODE
 from cmcs.jobs.job import locked
-from cmcs.jobs.train import claim_device, open_data
+from cmcs.jobs.train import claim_device, open_data, provenance_of
+from cmcs.study.models import own_code_of
+from cmcs.study.own_codes import read_codes
 from cmcs.study.paths import RunFolder
 from cmcs.study.plan import Plan
 from cmcs.study.results import CODES_FORMAT, PICTURES_FORMAT
+from cmcs.training.loop import History
 
 
 def encode_run(plan: Plan, name: str) -> None:
     with locked(plan, name) as folder:
-        _encode(folder)
+        result, record = _encoded(folder) if folder.run.trained_here else _read(folder)
+        header = record | {"values": result.values, "undefined": result.undefined}
+        write_arrays(
+            folder.own(folder.pictures), result.pictures, version=PICTURES_FORMAT, compress=True
+        )
+        write_arrays(folder.own(folder.codes), result.table, header, version=CODES_FORMAT)
 
 
-def _encode(folder: RunFolder) -> None:
+def _encoded(folder: RunFolder) -> tuple[Evaluation, dict[str, Any]]:
     plan, run = folder.plan, folder.run
-    source = plan.methods[run.method].source
-    # The plan's copy of a user's method is executed, never one that came with reused weights.
-    model, record = load_model(folder.weights, source.model_dump() if source else None)
+    # The plan's copy of a plug-in is executed, never one that came with reused weights.
+    model, record = load_model(folder.weights, own_code_of(plan, run))
     divergence, result = record["history"]["divergence"], Evaluation()
     if not divergence:
         with claim_device(plan) as device:
@@ -33,18 +44,27 @@ def _encode(folder: RunFolder) -> None:
         if _has_run_away(result):
             divergence = f"the trained model's output is not finite, or is beyond {LARGEST_CODE:g}"
             result = Evaluation()
-    header = {
+    return result, {
         "divergence": divergence,
         "history": record["history"],
         "provenance": record["provenance"],
-        "values": result.values,
-        "undefined": result.undefined,
         "blocks": model.blocks(),
     }
-    write_arrays(
-        folder.own(folder.pictures), result.pictures, version=PICTURES_FORMAT, compress=True
-    )
-    write_arrays(folder.own(folder.codes), result.table, header, version=CODES_FORMAT)
+
+
+def _read(folder: RunFolder) -> tuple[Evaluation, dict[str, Any]]:
+    """For `own_codes`."""
+    plan, run, path = folder.plan, folder.run, folder.weights
+    arrays = read_codes(path, plan.datasets[run.dataset], discrete=False)
+    if file_sha256(path) != run.revision:
+        raise CmcsError(f"{path} has changed since the study was planned. Start the study again.")
+    dataset, split = open_data(plan, run)
+    return evaluate_codes(StoredCodes(arrays), dataset, split, plan.config.evaluation), {
+        "divergence": None,
+        "history": asdict(History()),
+        "provenance": provenance_of(dataset, "not trained here"),
+        "blocks": None,
+    }
 
 
 def _has_run_away(result: Evaluation) -> bool:

@@ -15,6 +15,7 @@ from cmcs.files import remove_partial_files
 from cmcs.jobs.logs import FAILED, LINE, STOPPED
 from cmcs.study.paths import RunFolder
 from cmcs.study.plan import REVISIONS, Plan, require_revision
+from cmcs.study.results import register_own_metrics
 
 log = logging.getLogger("cmcs")
 
@@ -37,7 +38,9 @@ def job() -> Iterator[tuple[Plan, str]]:
     log.setLevel(logging.INFO)
     with exit_on_error():
         try:
-            yield Plan.read(Path(plan_file)), name
+            plan = Plan.read(Path(plan_file))
+            register_own_metrics(plan.config)
+            yield plan, name
         except StoppedError as stop:
             log.info("%s: %s", STOPPED, stop)
             raise

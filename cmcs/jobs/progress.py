@@ -7,7 +7,7 @@ from pathlib import Path
 from cmcs.jobs.logs import failure, last_message, was_stopped
 
 MOST_LISTED = 8
-_STAGES = ("train", "encode", "metrics")
+_STAGES = ("train", "encode", "own_metrics", "metrics")
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ class Sizes:
     def _training_minutes(self, run: Run) -> float:
         compute, recipe = self.plan.config.compute, run.recipe
         if compute.device == "cpu" or not self.plan.config.slurm.gpus:
-            seconds = STEP_SECONDS[recipe.network]
+            seconds = STEP_SECONDS.get(recipe.network, STEP_SECONDS["paper"])
         else:
             seconds = STEP_SECONDS["cuda"] * compute.runs_per_gpu
         return recipe.steps * seconds * max(1, recipe.batch_size / 64) / 60

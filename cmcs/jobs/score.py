@@ -8,6 +8,8 @@ from cmcs.files import read_arrays, write_json
 from cmcs.jobs.job import locked
 from cmcs.metrics import score
 from cmcs.metrics.held_out import held_out_scores
+from cmcs.metrics.own import measure_own
+from cmcs.metrics.scores import UndefinedError
 from cmcs.study.plan import Plan
 from cmcs.study.results import CODES_FORMAT, SCORES_FORMAT
 from cmcs.study.targets import HEADLINE_METRICS
@@ -24,6 +26,21 @@ def score_run(plan: Plan, name: str) -> None:
             angles, discrete = method.codes_are_angles, method.codes_are_discrete
             record |= _scores(plan, table, record, angles, discrete)
         write_json(folder.own(folder.scores), record, version=SCORES_FORMAT)
+
+
+def score_own_metric(plan: Plan, name: str) -> None:
+    """`name` is RUN/METRIC."""
+    run, _, metric = name.partition("/")
+    with locked(plan, run) as folder:
+        table, record = read_arrays(folder.codes, version=CODES_FORMAT)
+        outcome: dict[str, float | str] = {}
+        if not record["divergence"]:
+            source = plan.own_metrics[metric]
+            try:
+                outcome["value"] = measure_own(source, table["codes"], table["factors"])
+            except UndefinedError as reason:
+                outcome["undefined"] = str(reason)
+        write_json(folder.own(folder.own_scores[metric]), outcome, version=SCORES_FORMAT)
 
 
 def _scores(

@@ -23,12 +23,17 @@ class Status:
 
 
 def status_of(folder: RunFolder) -> Status:
+    unscored = [path for path in folder.reachable_own_scores() if not path.exists()]
     for result in read_results(folder.plan, [folder.run]):
         if result.divergence:
             return Status("diverged", result.divergence, folder.log("train"))
-        return Status("done")
+        if not unscored:
+            return Status("done")
     stage = folder.missing_stages()[0]
     log = folder.log(stage)
+    if stage == "own_metrics":
+        logs = [folder.log(path.stem) for path in unscored]
+        log = next(filter(failure, logs), logs[0])
     last = last_message(log)
     if _is_locked(folder.lock):
         return Status("running", f"{stage}: {last or 'starting'}", log)

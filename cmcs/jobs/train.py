@@ -69,17 +69,21 @@ def train_run(plan: Plan, name: str) -> None:
             "source": source and source.model_dump(mode="json"),
             "factor_names": dataset.factor_names,
             "history": asdict(history),
-            "provenance": {
-                "commit": provenance.commit(),
-                "versions": provenance.versions(),
-                "device": devices.describe(device),
-                "data_sha256": dataset.source_sha256,
-            },
+            "provenance": provenance_of(dataset, devices.describe(device)),
         }
         for outdated in folder.products_of_the_weights():
             outdated.unlink()
         save_model(folder.own(folder.weights), model, record)
         folder.checkpoint.unlink(missing_ok=True)
+
+
+def provenance_of(dataset: Dataset, device: str) -> dict[str, object]:
+    return {
+        "commit": provenance.commit(),
+        "versions": provenance.versions(),
+        "device": device,
+        "data_sha256": dataset.source_sha256,
+    }
 
 
 def claim_device(plan: Plan) -> AbstractContextManager[torch.device]:

@@ -58,7 +58,7 @@ class ParameterGroup:
 
 
 class Method(nn.Module, ABC):
-    """Subclass it, nest a `Settings` class, and write `encode`, `decode` and `loss`.
+    """Subclass it, nest a `Settings` class, and write `encode`, `loss` and usually `decode`.
 
     State that changes during training belongs in parameters or buffers, and randomness comes from
     torch's own generator. Then a resumed run equals an unbroken one.
@@ -90,9 +90,13 @@ class Method(nn.Module, ABC):
     def encode(self, images: Tensor) -> Tensor:
         """Images (B, C, H, W) → the codes that are scored (B, n), with no sampling."""
 
-    @abstractmethod
     def decode(self, codes: Tensor) -> Tensor:
-        """Codes (B, n) → logits (B, C, H, W)."""
+        """Codes (B, n) → logits (B, C, H, W). A method without it is judged on its codes alone."""
+        raise CmcsError(f"{self.title or type(self).__name__} has no decoder.")
+
+    @classmethod
+    def has_decoder(cls) -> bool:
+        return cls.decode is not Method.decode
 
     @abstractmethod
     def loss(self, batch: Batch) -> dict[str, Tensor]:

@@ -83,7 +83,17 @@ class Aggregates:
         plan = self.narrowed(name)
         settings = plan.config.model_dump(mode="json", exclude=_ABOUT_THE_MACHINE)
         if name != "report":
-            settings = {key: settings[key] for key in ("study", "title", "evaluation", "metrics")}
+            settings = {
+                key: settings[key]
+                for key in (
+                    "study",
+                    "title",
+                    "evaluation",
+                    "metrics",
+                    "own_metrics",
+                    "own_networks",
+                )
+            }
         layout = plan.model_dump_json(exclude={"config", "data_dir"})
         contents = [(path.name, self._content(path)) for path in self.inputs(name)]
         return digest([layout, settings, contents, _report_code()])

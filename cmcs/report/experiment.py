@@ -9,7 +9,7 @@ from cmcs.data import DatasetInfo, DataSettings, describe
 from cmcs.data.named_splits import PAPER_SPLITS
 from cmcs.report.grouping import grouped, scope_of
 from cmcs.report.wording import dataset_title, listed, seed_list
-from cmcs.study.plan import Plan, Run
+from cmcs.study.plan import Plan, Run, trained_here
 from cmcs.study.recipes import RecipeSettings
 from cmcs.study.results import read_results
 
@@ -58,6 +58,8 @@ def departures(plan: Plan, *runs: Run) -> list[str]:
 
 
 def _departures(plan: Plan, run: Run) -> list[str]:
+    if not run.trained_here:
+        return ["codes from elsewhere"]
     data = plan.datasets[run.dataset]
     recipe = DISENTANGLEMENT if run.split == "full" else GENERALISATION
     usual, _ = recipe.trainings(data, run.split)[0]
@@ -66,7 +68,7 @@ def _departures(plan: Plan, run: Run) -> list[str]:
     if run.recipe.steps != usual.steps:
         reasons.append("short runs" if run.recipe.steps < usual.steps else "longer runs")
     if run.recipe.network != usual.network:
-        reasons.append("a small network")
+        reasons.append("a small network" if run.recipe.network == "small" else "another network")
     if run.recipe.model_dump(exclude=length) != usual.model_dump(exclude=length):
         reasons.append("another recipe")
     return reasons
@@ -99,20 +101,28 @@ def facts(plan: Plan, runs: list[Run]) -> str:
         caveat = plan.datasets[name].caveat
         return dataset_title(plan.datasets[name]) + (f" ({caveat})" if caveat else "")
 
-    recipes = [run.recipe for run in runs]
-    precisions = listed(recipe.precision for recipe in recipes)
     rows = plan.config.evaluation.rows
     methods = [plan.methods[name] for name in dict.fromkeys(run.method for run in runs)]
     return (
         f"Study: {plan.config.study}. "
         f"Data: {listed((data(run.dataset) for run in runs), '; ')}. "
-        f"Training: {listed((recipe.network for recipe in recipes), ' and ')} network, "
-        f"{_steps(plan, runs)}, {seed_list(run.seed for run in runs)}"
-        + ("" if precisions == "float32" else f", {precisions} precision")
+        f"Training: {_training(plan, trained_here(runs))}"
         + "".join(f". {method.title} {method.caveat}" for method in methods if method.caveat)
         + f". Metrics: {plan.config.metrics.describe()}"
         + (f"; at most {rows:,} rows encoded." if rows else ".")
     )
+
+
+def _training(plan: Plan, runs: list[Run]) -> str:
+    if not runs:
+        return "none here"
+    titles = {name: plugin.title for name, plugin in plan.config.own_networks.items()}
+    networks = [titles.get(run.recipe.network) or run.recipe.network for run in runs]
+    parts = [f"{listed(networks, ' and ')} network", _steps(plan, runs)]
+    parts.append(seed_list(run.seed for run in runs))
+    if (precisions := listed(run.recipe.precision for run in runs)) != "float32":
+        parts.append(f"{precisions} precision")
+    return ", ".join(parts)
 
 
 def _steps(plan: Plan, runs: list[Run]) -> str:

@@ -11,6 +11,7 @@ import yaml
 from cmcs.errors import CmcsError
 from cmcs.files import atomic
 from cmcs.report.aggregate import current_outputs
+from cmcs.report.own_files import own_files
 from cmcs.study import datasets
 from cmcs.study.paths import blind_file
 from cmcs.study.plan import Plan
@@ -27,14 +28,16 @@ def export_study(plan: Plan, archive: Path, weights: bool) -> int:
     for path in (blind_file(plan, *pair) for pair in plan.splits()):
         files[plan.folder / "blind" / path.name] = path
     for folder in (result.folder for result in results):
-        products = [folder.scores, folder.settings]
+        products = [folder.scores, *folder.own_scores.values(), folder.settings]
         if weights:
-            products += [folder.weights, folder.pictures]
+            products += (
+                [folder.weights, folder.pictures] if folder.run.trained_here else [folder.pictures]
+            )
         files |= {folder.own(path): path for path in products}
-    texts = {f"{plan.config.study}.yaml": yaml.safe_dump(_portable(plan), sort_keys=False)}
-    texts |= {
-        f"methods/{name}.py": info.source.text for name, info in plan.methods.items() if info.source
-    }
+    own = own_files(plan, codes=weights)
+    files |= own.files
+    config = _portable(plan) | own.config
+    texts = {f"{plan.config.study}.yaml": yaml.safe_dump(config, sort_keys=False), **own.texts}
     if records := datasets.own_records(plan, moved=True):
         content = {"format": datasets.FORMAT, "datasets": records}
         texts[str(plan.folder / datasets.RECORD)] = json.dumps(content, indent=1)
@@ -54,11 +57,6 @@ def _portable(plan: Plan) -> dict[str, Any]:
     """The whole configuration, less what belongs to the machine that ran it."""
     local = {"extends", "reuse", "data_dir", "compute", "slurm", "partial", "retrain"}
     config = plan.config.model_dump(mode="json", exclude=local)
-    config["own_methods"] = {
-        name: f"methods/{name}.py:{info.source.class_name}"
-        for name, info in plan.methods.items()
-        if info.source
-    }
     for name, settings in plan.config.data.items():
         config["data"][name] |= datasets.file_names(settings)
     return config

@@ -80,6 +80,7 @@ class Group:
     title: str
     fixed: dict[str, Any]
     variants: list[Variant]
+    has_decoder: bool = True
 
     @property
     def name(self) -> str:
@@ -136,8 +137,8 @@ def groups_of(plan: Plan, target: str, rows_by: Sequence[str] = ()) -> dict[Scop
 
     def group(scope: Scope, runs: list[Run]) -> Group:
         variants = [variant(each) for each in grouped(runs, lambda run: run.variant).values()]
-        method = runs[0].method
-        return Group(scope, method, plan.methods[method].title, fixed(runs[0]), variants)
+        method, info = runs[0].method, plan.methods[runs[0].method]
+        return Group(scope, method, info.title, fixed(runs[0]), variants, info.has_decoder)
 
     return {
         scope: [

@@ -11,7 +11,7 @@ from cmcs import provenance
 from cmcs.report.document import Block, Entry
 from cmcs.report.grouping import grouped
 from cmcs.report.wording import dataset_title, listed, scope_title, unlocated
-from cmcs.study.plan import Plan
+from cmcs.study.plan import Plan, trained_here
 from cmcs.study.results import Result
 
 _NOT_ABOUT_RESULTS = {"slurm", "compute", "retrain", "partial"}
@@ -34,7 +34,9 @@ def settings(plan: Plan) -> str:
     for entry in config["data"].values():
         _shorten(entry, "path", "labels", "urls")
     _shorten(config, "data_dir", "extends", "reuse")
-    _shorten(config["own_methods"], *config["own_methods"])
+    for key in ("own_methods", "own_networks", "own_metrics", "own_codes"):
+        for entry in config[key].values():
+            _shorten(entry, "source", "files")
     return yaml.safe_dump(
         unlocated(config), sort_keys=False, allow_unicode=True, default_flow_style=None
     )
@@ -110,7 +112,8 @@ def _data(plan: Plan, results: list[Result]) -> Block:
 def _recipes(plan: Plan) -> Block:
     rows = []
     for (dataset, split, recipe, latent_dim), runs in grouped(
-        plan.runs.values(), lambda run: (run.dataset, run.split, run.recipe, run.latent_dim)
+        trained_here(plan.runs.values()),
+        lambda run: (run.dataset, run.split, run.recipe, run.latent_dim),
     ).items():
         where = scope_title(plan.datasets[dataset], split)
         words = [where, recipe.network, recipe.schedule, recipe.precision]

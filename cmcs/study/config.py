@@ -14,6 +14,7 @@ from cmcs.evaluation.settings import EvaluationSettings
 from cmcs.metrics import MetricSettings
 from cmcs.settings import Settings, validate
 from cmcs.study.overlays import Overlay, merged, stack, value_at
+from cmcs.study.own import OwnCodes, OwnMetric, Plugin
 from cmcs.study.recipes import RecipeSettings
 from cmcs.study.shipped import shipped_studies
 from cmcs.study.targets import OWN, Figure, Grids, Name, Names, Seeds, Table
@@ -75,7 +76,10 @@ class Config(Settings):
     datasets: Names
     seeds: Seeds
     methods: Names | None = None
-    own_methods: dict[Name, str] = {}
+    own_methods: dict[Name, Plugin] = {}
+    own_networks: dict[Name, Plugin] = {}
+    own_metrics: dict[Name, OwnMetric] = {}
+    own_codes: dict[Name, OwnCodes] = {}
     data_dir: Path | None = None
     data: dict[Name, DataSettings] = {}
     recipes: dict[str, RecipeSettings]
@@ -95,7 +99,7 @@ class Config(Settings):
         """Each method once, with the user's own in place of the word `own`."""
         listed: list[str] = []
         for method in methods:
-            listed += self.own_methods if method == OWN else [method]
+            listed += [*self.own_methods, *self.own_codes] if method == OWN else [method]
         return list(dict.fromkeys(listed))
 
 

@@ -9,8 +9,9 @@ import torch
 
 from cmcs.data.catalogue import CATALOGUE
 from cmcs.data.samplers import Pool
+from cmcs.methods import Method
 from cmcs.study.models import build_model
-from cmcs.study.plan import Plan, Run
+from cmcs.study.plan import Plan, Run, trained_here
 from cmcs.training.feed import Feed
 from cmcs.training.graph import fastest
 from cmcs.training.step import Step
@@ -19,15 +20,14 @@ TIMING_SECONDS = 0.3
 PICTURE_BYTES = 300_000
 
 
-def time_steps(plan: Plan, run: Run, device: torch.device) -> float:
-    """Seconds for one of the run's steps, on noise images, so that no data need be present."""
+def noise_feed(plan: Plan, run: Run, model: Method, device: torch.device) -> Feed:
+    """Batches like the run's, but of noise images, so that no data need be present."""
     data, rng = plan.datasets[run.dataset], np.random.default_rng(0)
     # Two levels of each factor make a small grid in which every sampler finds its neighbours.
     sizes = tuple(min(size, 2 if index < 10 else 1) for index, size in enumerate(data.factor_sizes))
     ranks = np.indices(sizes).reshape(len(sizes), -1).T
     pixels = rng.integers(256, size=(len(ranks), *data.image_shape), dtype=np.uint8)
-    model = build_model(plan, run).to(device)
-    feed = Feed(
+    return Feed(
         pixels,
         np.arange(len(ranks)),
         model.sampler().over(Pool(ranks, sizes, seed=0)),
@@ -36,6 +36,12 @@ def time_steps(plan: Plan, run: Run, device: torch.device) -> float:
         device=device,
         resident=True,
     )
+
+
+def time_steps(plan: Plan, run: Run, device: torch.device) -> float:
+    """Seconds for one of the run's steps."""
+    model = build_model(plan, run).to(device)
+    feed = noise_feed(plan, run, model, device)
     step = fastest(Step(model, run.recipe, device), feed, plan.config.compute.cuda_graph)
     steps, times = (1 if device.type == "cpu" else 20), list[float]()
     while len(times) < 3 or sum(times[1:]) < TIMING_SECONDS:
@@ -51,7 +57,7 @@ def training_seconds(plan: Plan, runs: Iterable[Run], device: torch.device) -> d
     """Each run's time. Runs that differ only in seed, split or a weight share one timing."""
     timings: dict[tuple[object, ...], float] = {}
     seconds = {}
-    for run in runs:
+    for run in trained_here(runs):
         recipe, shape = run.recipe, plan.datasets[run.dataset].image_shape
         switched_off = tuple(key for key, value in run.settings.items() if not value)
         case = (
@@ -84,7 +90,7 @@ def result_bytes(plan: Plan, runs: Iterable[Run]) -> int:
     """The weights, code tables and pictures of `runs`."""
     weights: dict[tuple[object, ...], int] = {}
     total = 0
-    for run in runs:
+    for run in trained_here(runs):
         data = plan.datasets[run.dataset]
         case = (run.method, data.image_shape, run.recipe.network, run.latent_dim)
         if case not in weights:

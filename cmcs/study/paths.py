@@ -53,6 +53,10 @@ class RunFolder:
 
     @property
     def weights(self) -> Path:
+        """For a model that was trained elsewhere, its file of codes."""
+        run = self.run
+        if not run.trained_here:
+            return self.plan.config.own_codes[run.method].file(run.dataset, run.split, run.seed)
         return self._find("weights.npz")
 
     @property
@@ -66,6 +70,22 @@ class RunFolder:
     @property
     def scores(self) -> Path:
         return self._find(f"scores-{self.plan.scores_hash}.json")
+
+    @property
+    def own_scores(self) -> dict[str, Path]:
+        """The file of each own metric."""
+        names = self.plan.own_score_names
+        return {metric: self._find(f"scores-{name}.json") for metric, name in names.items()}
+
+    def reachable_own_scores(self) -> list[Path]:
+        """No finished run is trained again, unasked, for a new metric's sake."""
+        files = list(self.own_scores.values())
+        if files and self._has_only_scores() and not self.plan.config.retrain:
+            return [path for path in files if path.exists()]
+        return files
+
+    def _has_only_scores(self) -> bool:
+        return self.scores.exists() and not (self.codes.exists() or self.weights.exists())
 
     @property
     def checkpoint(self) -> Path:
@@ -91,6 +111,8 @@ class RunFolder:
         """The stages that must run before the scores, and perhaps the pictures, are there."""
         lacks_pictures = pictures and not self.pictures.exists()
         stages = [] if self.scores.exists() else ["metrics"]
+        if not all(map(Path.exists, self.reachable_own_scores())):
+            stages.append("own_metrics")
         if lacks_pictures or (stages and not self.codes.exists()):
             if not self.weights.exists():
                 # On another device a training ends elsewhere, so new weights need new scores.
@@ -100,7 +122,9 @@ class RunFolder:
 
     def results(self, pictures: bool) -> list[Path]:
         """The scores, and perhaps the pictures. New weights make a reused study's of no use."""
-        files = [self.scores, self.pictures] if pictures else [self.scores]
+        files = [self.scores, *self.reachable_own_scores()]
+        if pictures:
+            files.append(self.pictures)
         config = self.plan.config
         if config.reuse and not config.partial and "train" in self.missing_stages(pictures):
             return [self.own(path) for path in files]

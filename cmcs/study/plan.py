@@ -1,5 +1,6 @@
 """The plan: a study, fully resolved. Jobs read a frozen copy, never the configuration."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -8,6 +9,7 @@ from cmcs.data import DatasetInfo
 from cmcs.errors import CmcsError
 from cmcs.evaluation import settings as evaluation
 from cmcs.files import digest, read_json, write_json
+from cmcs.plugins import Source
 from cmcs.settings import Settings
 from cmcs.study.config import Config
 from cmcs.study.targets import Figure, Table
@@ -27,22 +29,14 @@ def require_revision(planned: object, installed: object) -> None:
         )
 
 
-class OwnSource(Settings):
-    """A user's method: the text of its file, and where that file's own imports are found."""
-
-    text: str
-    class_name: str
-    folder: Path
-    package: str = ""
-
-
 class MethodInfo(Settings):
     title: str
     labels_seen: str
     codes_are_angles: bool
     codes_are_discrete: bool = False
+    has_decoder: bool = True
     caveat: str = ""
-    source: OwnSource | None = None
+    source: Source | None = None
 
 
 class Run(Settings):
@@ -62,11 +56,23 @@ class Run(Settings):
     latent_dim: int
     loss: Literal["bce", "mse"]
     revision: int | str
+    # False for `own_codes`. Then `revision` is the file's hash, and `recipe` means nothing.
+    trained_here: bool = True
+
+    @property
+    def training_facts(self) -> dict[str, Any]:
+        """The columns of a CSV that say how it was trained."""
+        keys = ("network", "steps", "precision")
+        return {key: getattr(self.recipe, key) if self.trained_here else None for key in keys}
 
     @property
     def choices(self) -> dict[str, Any]:
         """All that a method's runs in one table can differ in, but for the seed."""
         return self.settings | self.swept
+
+
+def trained_here(runs: Iterable[Run]) -> list[Run]:
+    return [run for run in runs if run.trained_here]
 
 
 class Gathered(Settings):
@@ -84,6 +90,8 @@ class Plan(Settings):
     data_dir: Path
     datasets: dict[str, DatasetInfo]
     methods: dict[str, MethodInfo]
+    own_networks: dict[str, Source] = {}
+    own_metrics: dict[str, Source] = {}
     runs: dict[str, Run]
     tables: dict[str, Table]
     figures: dict[str, Figure]
@@ -106,6 +114,14 @@ class Plan(Settings):
     @property
     def tracks_mig(self) -> bool:
         return self.config.track_mig or any(f.kind == "mig_curves" for f in self.figures.values())
+
+    @property
+    def own_score_names(self) -> dict[str, str]:
+        """Each own metric has a file of its own, so that it comes and goes without the others."""
+        return {
+            metric: f"{metric}-{source.identity(self.codes_hash)}"
+            for metric, source in self.own_metrics.items()
+        }
 
     def runs_of(self, *targets: str) -> list[Run]:
         names = dict.fromkeys(name for target in targets for name in self.selected[target])

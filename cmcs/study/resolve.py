@@ -11,16 +11,19 @@ from cmcs.data import DatasetInfo, DataSettings
 from cmcs.data.catalogue import CATALOGUE
 from cmcs.data.opening import data_folder
 from cmcs.errors import CmcsError, unknown
+from cmcs.metrics.own import own_metric
+from cmcs.plugins import Source
 from cmcs.study.config import Config
 from cmcs.study.datasets import describe_dataset
 from cmcs.study.grids import Layer, expand
+from cmcs.study.own import read_plugins
 from cmcs.study.paths import study_folder
 from cmcs.study.plan import Plan, Run
 from cmcs.study.recipes import SWEEPABLE
-from cmcs.study.results import MEASURES
+from cmcs.study.results import BUILT_IN_MEASURES, MEASURES, register_own_metrics
 from cmcs.study.runs import StudyRuns, check_count
 from cmcs.study.selections import Selections
-from cmcs.study.targets import Figure, Table
+from cmcs.study.targets import OWN, Figure, Table
 
 if TYPE_CHECKING:
     from cmcs.study.methods import StudyMethods
@@ -29,8 +32,10 @@ if TYPE_CHECKING:
 def resolve(config: Config) -> Plan:
     # It loads torch, which a configuration that fails to validate should not wait for.
     from cmcs.study.methods import StudyMethods
+    from cmcs.study.trials import try_methods
 
-    selections, known_methods = Selections(config), StudyMethods(config.own_methods)
+    selections, known_methods = Selections(config), StudyMethods(config)
+    own_networks, own_metrics = _own_networks(config), _own_metrics(config)
     _check_references(config, selections, known_methods)
     targets = _targets(config, selections, known_methods)
     data_dir = data_folder(config.data_dir)
@@ -39,24 +44,43 @@ def resolve(config: Config) -> Plan:
 
     runs: dict[str, Run] = {}
     selected: dict[str, list[str]] = {}
-    study_runs = StudyRuns(targets, selections, known_methods, datasets)
+    study_runs = StudyRuns(targets, selections, known_methods, datasets, own_networks)
     for name in targets:
         selected[name] = []
         for run in study_runs.selected_by(name):
             runs[run.name] = run
             selected[name].append(run.name)
             check_count(len(runs), selections.path(name))
-    known_methods.check_fit(runs.values(), datasets)
-    return Plan(
+    plan = Plan(
         config=config,
         data_dir=data_dir,
         datasets=datasets,
-        methods={run.method: known_methods.entries[run.method].info() for run in runs.values()},
+        methods={run.method: known_methods.find(run.method).info() for run in runs.values()},
+        own_networks=own_networks,
+        own_metrics=own_metrics,
         runs=runs,
         tables={name: each for name, each in targets.items() if isinstance(each, Table)},
         figures={name: each for name, each in targets.items() if isinstance(each, Figure)},
         selected=selected,
     )
+    try_methods(plan)
+    return plan
+
+
+def _own_networks(config: Config) -> dict[str, Source]:
+    from cmcs.networks.architecture import NETWORKS, own_network
+
+    known = [*NETWORKS, *config.own_networks]
+    for name, recipe in config.recipes.items():
+        if recipe.network not in known:
+            raise CmcsError(f"recipes.{name}.network: {unknown('network', recipe.network, known)}")
+    return read_plugins("own_networks", config.own_networks, NETWORKS, own_network)
+
+
+def _own_metrics(config: Config) -> dict[str, Source]:
+    register_own_metrics(config)
+    taken = {*BUILT_IN_MEASURES, "diverged", "unfinished"}  # as runs.csv has these too
+    return read_plugins("own_metrics", config.own_metrics, taken, own_metric, "function")
 
 
 def _check_data_dir(folder: Path) -> None:
@@ -85,9 +109,14 @@ def _check_references(config: Config, selections: Selections, known_methods: Stu
     }
     for path, layer in layers.items():
         for method, grids in layer.items():
-            entry = known_methods.find(method, f"{path}.{method}")
+            known_methods.find(method, f"{path}.{method}")
+            if method in config.own_codes:
+                raise CmcsError(f"{path}.{method}: it is not trained here, so it has no settings.")
             if path == "hyperparameters":
-                expand(entry.method.Settings, [Layer(f"{path}.{method}", grids)])
+                expand(
+                    known_methods.entries[method].method.Settings,
+                    [Layer(f"{path}.{method}", grids)],
+                )
     known_data = dict.fromkeys([*CATALOGUE, *config.data, "default"])
     for name, recipe in config.recipes.items():
         for dataset in recipe.steps if isinstance(recipe.steps, dict) else []:
@@ -130,14 +159,20 @@ def _targets(
         origin = selections.origin(name, "methods")
         entries = [known_methods.find(each, origin) for each in target.methods or []]
         _check_display(selections.path(name), target, known_methods)
-        if kept := [each.name for each in entries if each.name in only or not config.methods]:
-            targets[name] = target.model_copy(update={"methods": kept})
+        kept = [each for each in entries if each.name in only or not config.methods]
+        problem = "" if kept else "shows none of the study's `methods`"
+        needs_decoder = isinstance(target, Figure) and target.needs_decoder
+        if kept and needs_decoder and not any(each.info().has_decoder for each in kept):
+            problem = "needs a decoder, and none of its methods has one"
+        if not problem:
+            targets[name] = target.model_copy(update={"methods": [each.name for each in kept]})
         elif config.targets:
-            raise CmcsError(f"targets: {name} shows none of the study's `methods`. Leave it out.")
+            raise CmcsError(f"targets: {name} {problem}. Leave it out.")
     shown = {method for target in targets.values() for method in target.methods or []}
-    for method in only if config.methods else config.own_methods:
+    for method in only if config.methods else config.expanded([OWN]):
         if method not in shown:
-            key = "methods" if config.methods else "own_methods"
+            own_key = "own_codes" if method in config.own_codes else "own_methods"
+            key = "methods" if config.methods else own_key
             raise CmcsError(
                 f"{key}: no table or figure of the study shows {method}. "
                 "Add it to a list such as tables.table2.methods."

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections import ChainMap
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from cmcs.evaluation.blind import BlindErrors
 from cmcs.files import read_arrays, read_json, write_text
 from cmcs.metrics import METRICS, MetricInfo
 from cmcs.metrics.enriched.collapse import without_trivial_modularity
+from cmcs.study.config import Config
 from cmcs.study.datasets import record_own_datasets
 from cmcs.study.paths import RunFolder, blind_file, study_folder
 from cmcs.study.plan import Gathered, Plan, Run
@@ -58,7 +60,22 @@ _OF_SECOND_CODES = {
     for code, title in {"z": "z", "angles": "the block angles"}.items()
     for name in HEADLINE_METRICS
 }
-MEASURES = METRICS | MODEL_MEASURES | _OF_SECOND_CODES
+BUILT_IN_MEASURES = METRICS | MODEL_MEASURES | _OF_SECOND_CODES
+OWN_MEASURES: dict[str, MetricInfo] = {}
+MEASURES = ChainMap(BUILT_IN_MEASURES, OWN_MEASURES)
+_NOT_SCORED = (
+    "the run has not been scored by this metric. If its codes and weights have been removed, "
+    "`--config retrain=true` makes them again"
+)
+
+
+def register_own_metrics(config: Config) -> None:
+    """A process serves one study at a time, and calls this when it takes the study up."""
+    OWN_MEASURES.clear()
+    for name, own in config.own_metrics.items():
+        OWN_MEASURES[name] = MetricInfo(
+            own.title or name, "reference", own.higher_is_better, own.percent
+        )
 
 
 @dataclass(frozen=True)
@@ -113,10 +130,17 @@ def gather(plan: Plan, fingerprint: str) -> Plan:
 def _scores(plan: Plan, run: Run) -> dict[str, Any] | None:
     if plan.gathered:
         return plan.gathered.scores.get(run.name)
-    path = RunFolder(plan, run).scores
-    if not path.exists():
+    folder = RunFolder(plan, run)
+    if not folder.scores.exists():
         return None
-    return without_trivial_modularity(read_json(path, version=SCORES_FORMAT))
+    record = without_trivial_modularity(read_json(folder.scores, version=SCORES_FORMAT))
+    for metric, path in folder.own_scores.items():
+        own = read_json(path, version=SCORES_FORMAT) if path.exists() else {}
+        if "value" in own:
+            record["values"][metric] = own["value"]
+        elif not record["divergence"]:
+            record["undefined"][metric] = own.get("undefined", _NOT_SCORED)
+    return record
 
 
 def _as_trained(plan: Plan, run: Run) -> Run:
@@ -154,9 +178,9 @@ def _runs_csv(plan: Plan) -> str:
     for name in sorted(plan.runs):
         run = _as_trained(plan, plan.runs[name])
         which = [run.dataset, run.split, run.method, run.variant, run.seed]
-        how = [plan.datasets[run.dataset].kind, run.recipe.network, run.recipe.steps]
+        how = [plan.datasets[run.dataset].kind, *run.training_facts.values()]
         for entry in _entries(results.get(name)):
-            writer.writerow([*which, *entry, *how, run.recipe.precision, name, CSV_FORMAT])
+            writer.writerow([*which, *entry, *how, name, CSV_FORMAT])
     return text.getvalue()
 
 
@@ -179,7 +203,7 @@ def load_results(study: str | Path) -> "pd.DataFrame":
         path,
         dtype=text,
         keep_default_na=False,
-        na_values={"value": [""]},
+        na_values={"value": [""], "steps": [""]},
     )
     if table.pop("format").max() > CSV_FORMAT:
         raise CmcsError(f"{path} is from a later cmcs. Upgrade cmcs.")

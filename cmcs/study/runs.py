@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from cmcs.data import DatasetInfo
 from cmcs.errors import CmcsError
 from cmcs.files import digest
+from cmcs.plugins import Source
 from cmcs.settings import Settings
 from cmcs.study.grids import expand
 from cmcs.study.plan import Run
@@ -37,23 +38,30 @@ class StudyRuns:
     selections: Selections
     known_methods: StudyMethods
     datasets: dict[str, DatasetInfo]
+    own_networks: dict[str, Source]
 
     def selected_by(self, name: str) -> Iterator[Run]:
         target, swept = self.targets[name], self._swept
         recipes, seeds = self.selections.config.recipes[target.recipe or ""], target.seeds or []
-        variants = [
-            (entry, settings)
-            for entry in (self.known_methods.entries[method] for method in target.methods or [])
-            for settings in expand(entry.method.Settings, self.selections.layers(name, entry.name))
+        splits = [
+            (self.datasets[dataset], split)
+            for dataset, split in product(target.datasets or [], target.splits or [])
         ]
-        cases = []
-        for dataset, split in product(target.datasets or [], target.splits or []):
-            data = self.datasets[dataset]
-            cases += [(data, split, *training) for training in recipes.trainings(data, split)]
+        cases = [(*pair, *training) for pair in splits for training in recipes.trainings(*pair)]
+        network = self.own_networks.get(recipes.network)
+        for method in target.methods or []:
+            if outside := self.known_methods.outside.get(method):
+                for data, split in splits:
+                    yield from outside.runs(data, split)
+                continue
+            entry = self.known_methods.entries[method]
+            variants = expand(entry.method.Settings, self.selections.layers(name, method))
             check_count(len(variants) * len(cases) * len(seeds), self.selections.path(name))
-        for (entry, settings), (data, split, recipe, latent_dim) in product(variants, cases):
-            keys = swept[data.name, split]
-            yield from _seeded_runs(data, split, entry, settings, recipe, latent_dim, keys, seeds)
+            for settings, (data, split, recipe, latent_dim) in product(variants, cases):
+                keys = swept[data.name, split]
+                yield from _seeded_runs(
+                    data, split, entry, settings, recipe, network, latent_dim, keys, seeds
+                )
 
     @cached_property
     def _swept(self) -> dict[tuple[str, str], set[str]]:
@@ -77,6 +85,7 @@ def _seeded_runs(
     entry: NamedMethod,
     settings: Settings,
     recipe: Recipe,
+    own_network: Source | None,
     latent_dim: int,
     swept_keys: set[str],
     seeds: list[int],
@@ -91,6 +100,8 @@ def _seeded_runs(
         "revision": entry.revision,
     }
     hashed = facts | {"settings": settings.changed(), "recipe": recipe.changed()}
+    if own_network:
+        hashed["network"] = own_network.identity()
     # The name leaves a sweep to the hash, so that a run is the same in a sweep and alone.
     readable = re.sub(r"[^A-Za-z0-9_.]", "_", entry.label(settings, {}).replace("=", ""))[:60]
     values, training = settings.model_dump(mode="json"), facts | recipe.model_dump()

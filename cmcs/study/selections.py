@@ -18,7 +18,7 @@ RESERVED = {
     *("all", "tables", "figures", "report", "data", "check", "claims"),
     *("download", "prepare", "split", "train", "encode", "metrics", "aggregate"),
     *("table", "published_table", "claims_table", "figure", "animated_figure", "page"),
-    *("blind_predictors", "runs_csv", "refresh_runs_csv"),
+    *("own_metrics", "blind_predictors", "runs_csv", "refresh_runs_csv"),
 }
 
 

@@ -33,7 +33,7 @@ Grids = Annotated[list[dict[str, Any]], BeforeValidator(as_list), Field(min_leng
 
 PaperTable = Literal["table1", "table2", "table3", "table5", "table6", "table7"]
 
-OWN = "own"  # in a list of methods, it stands for all of `own_methods`
+OWN = "own"  # in a list of methods, it stands for all of `own_methods` and `own_codes`
 HEADLINE_METRICS = ["beta_vae_score", "fvm", "mig", "dci"]
 
 
@@ -66,18 +66,19 @@ class Kind(NamedTuple):
     pictures: bool = False
     held_out_rows: bool = False
     animated: bool = False
+    decoder: bool = False
 
 
 # Each is drawn by the module of its name in cmcs/report/figures.
 FIGURE_KINDS = {
-    "curves": Kind(held_out_rows=True),
+    "curves": Kind(held_out_rows=True, decoder=True),
     "mig_curves": Kind(),
-    "worst": Kind(pictures=True, held_out_rows=True),
-    "worst_pivot": Kind(pictures=True, held_out_rows=True),
-    "same_images": Kind(pictures=True, held_out_rows=True),
+    "worst": Kind(pictures=True, held_out_rows=True, decoder=True),
+    "worst_pivot": Kind(pictures=True, held_out_rows=True, decoder=True),
+    "same_images": Kind(pictures=True, held_out_rows=True, decoder=True),
     "recombination": Kind(pictures=True, held_out_rows=True),
-    "tradeoff": Kind(),
-    "traversal": Kind(pictures=True, animated=True),
+    "tradeoff": Kind(decoder=True),
+    "traversal": Kind(pictures=True, animated=True, decoder=True),
     "circles": Kind(pictures=True),
     "poster": Kind(pictures=True),
 }
@@ -96,6 +97,10 @@ class Figure(Selection):
     @property
     def needs_held_out_rows(self) -> bool:
         return FIGURE_KINDS[self.kind].held_out_rows
+
+    @property
+    def needs_decoder(self) -> bool:
+        return FIGURE_KINDS[self.kind].decoder
 
     @property
     def animated(self) -> bool:

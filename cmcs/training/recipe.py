@@ -14,7 +14,7 @@ BatchSize = Annotated[int, Field(ge=2, le=4096)]
 
 
 class Recipe(Settings):
-    network: Literal["paper", "small"] = "paper"
+    network: str = "paper"  # a name in `NETWORKS`, or in a study's `own_networks`
     steps: PositiveInt = 300_000
     batch_size: BatchSize = 64
     lr: PositiveFloat = 1e-4

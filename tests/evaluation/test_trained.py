@@ -10,6 +10,7 @@ from cmcs.evaluation.trained import save_model
 from cmcs.files import read_arrays, write_arrays
 from cmcs.methods import BUILT_IN
 from cmcs.methods.own import own_method
+from cmcs.plugins import Source
 from cmcs.training.feed import as_images
 
 EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "my_method.py"
@@ -19,7 +20,7 @@ IMAGES = np.random.default_rng(0).integers(256, size=(5, 16, 16, 1), dtype=np.ui
 @pytest.fixture
 def saved(make_run, tmp_path):
     def save(name, source=None, divergence=None):
-        model = make_run(own_method(**source) if source else name)[0].eval()
+        model = make_run(own_method(Source(**source)) if source else name)[0].eval()
         history = {"step": 0, "divergence": divergence}
         record = {"method": name, "source": source, "factor_names": "abc", "history": history}
         save_model(tmp_path / "weights.npz", model, record)

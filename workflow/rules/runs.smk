@@ -62,6 +62,27 @@ rule metrics:
         "{params.script} {log:q} {wildcards.run:q}"
 
 
+rule own_metrics:
+    input:
+        codes_of_run,
+    output:
+        update(f"{RUN}/scores-{{metric}}-{{hash}}.json"),
+    log:
+        f"{RUN}/scores-{{metric}}-{{hash}}.log",
+    wildcard_constraints:
+        metric=one_of(PLAN.own_metrics),
+        hash="[0-9a-f]+",
+    priority: 1
+    conda:
+        CONDA
+    resources:
+        **cluster_resources("metrics", run_name),
+    params:
+        script=script("own_metrics", PLAN_FILE),
+    shell:
+        "{params.script} {log:q} {wildcards.run:q}/{wildcards.metric:q}"
+
+
 rule check:
     """One short job that tries what a training needs of a new cluster."""
     log:

@@ -50,11 +50,16 @@ Picks = dict[Scope, list[Pick]]
 def picks_of(plan: Plan, name: str) -> Picks:
     figure = plan.figures[name]
     scopes = groups_of(plan, name, figure.rows_by)
+    if figure.needs_decoder:
+        scopes = {
+            scope: [group for group in groups if group.has_decoder]
+            for scope, groups in scopes.items()
+        }
     rows = list(dict.fromkeys((g.method, g.name) for groups in scopes.values() for g in groups))
     look_of = dict(zip(rows, looks([method for method, _ in rows]), strict=True))
 
     def pick(group: Group) -> Pick:
-        on_error = figure.needs_held_out_rows or not group.has("mig")
+        on_error = group.has_decoder and (figure.needs_held_out_rows or not group.has("mig"))
         look = look_of[group.method, group.name]
         chosen = Pick(group, "reconstruction" if on_error else "mig", look)
         lacks_pictures = figure.needs_pictures and chosen.variant.finished and not chosen.shown

@@ -34,6 +34,9 @@ def words_of(plan: Plan, name: str, picks: Picks) -> Words:
         warnings.append(f"Not fitted: {listed(unfitted)}.")
     if criteria := [_CRITERIA[pick.chosen_on] for pick in every if pick.group.searched]:
         reading += f" Each method is shown at the setting with its best {listed(criteria, ' or ')}."
+    methods = [plan.methods[method] for method in figure.methods or []]
+    if figure.needs_decoder and (left_out := [m.title for m in methods if not m.has_decoder]):
+        reading += f" Left out for want of a decoder: {listed(left_out)}."
     small_print = [reading, *([] if figure.needs_pictures else [_settings(picks)])]
     small_print += [*divergence_notes(pick.group for pick in every), statement.facts]
     return Words(target_title(name, kind.TITLE), warnings, small_print)

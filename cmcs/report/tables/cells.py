@@ -129,14 +129,18 @@ def rows_of(table: Table, groups: list[Group], loss: str) -> list[list[Cell]]:
         and "reconstruction_squared" not in metrics
     ):
         metrics.insert(metrics.index("reconstruction") + 1, "reconstruction_squared")
-    chosen_on = dict.fromkeys(described, "reconstruction")
-    return [[Cell(group, name, chosen_on.get(name, name)) for name in metrics] for group in groups]
+
+    def cell(group: Group, metric: str) -> Cell:
+        on_error = metric in described and group.has_decoder
+        return Cell(group, metric, "reconstruction" if on_error else metric)
+
+    return [[cell(group, metric) for metric in metrics] for group in groups]
 
 
 def winners(column: list[Cell]) -> list[Cell]:
     """The cells with the best mean, among those that have every seed."""
     means = [(cell, cell.mean) for cell in column if cell.mean is not None and cell.has_every_seed]
-    if len(means) < 2 or column[0].metric != column[0].chosen_on:
+    if len(means) < 2 or any(cell.metric != cell.chosen_on for cell in column):
         return []
     pick = max if MEASURES[column[0].metric].higher_is_better else min
     best = pick(mean for _, mean in means)

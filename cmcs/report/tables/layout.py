@@ -22,7 +22,7 @@ from cmcs.report.wording import (
     target_title,
 )
 from cmcs.study.plan import Plan
-from cmcs.study.results import MEASURES, read_blind
+from cmcs.study.results import MEASURES, OWN_MEASURES, read_blind
 
 MOST_COLUMNS = 5
 _OF_THE_DATA = ("dataset", "split", "metric", "study", "data", "caveat")
@@ -69,9 +69,7 @@ class ScoreTable:
             "study": plan.config.study,
             "data": plan.datasets[run.dataset].kind,
             "caveat": plan.datasets[run.dataset].caveat,
-            "network": run.recipe.network,
-            "steps": run.recipe.steps,
-            "precision": run.recipe.precision,
+            **run.training_facts,
             "protocol": plan.config.metrics.describe(),
             "encoded_rows": plan.config.evaluation.rows,
             "departures": listed(departures(plan, run)),
@@ -192,7 +190,7 @@ def column_heading(cell: Cell) -> Entry:
     split, details = cell.group.scope.split, []
     if split != "full" and cell.metric in _HOW_HELD_OUT:
         details.append(_HOW_HELD_OUT[cell.metric])
-    elif split != "full" and cell.metric in METRICS:
+    elif split != "full" and cell.metric in METRICS | OWN_MEASURES:
         details.append("on training rows")
     if cell.metric == "mig" and (ceilings := cell.variant.values("mig_ceiling")):
         details.append(f"ceiling {number('mig', statistics.fmean(ceilings.values()))}")

@@ -1,0 +1,108 @@
+"""Try each method while the study is planned, so that none fails hours later."""
+
+import json
+from contextlib import nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import torch
+from torch.overrides import TorchFunctionMode
+
+from cmcs.errors import CmcsError
+from cmcs.evaluation import passes, pivots
+from cmcs.evaluation.trained import WEIGHTS, load_model, save_model
+from cmcs.inputs.codes import as_blocks
+from cmcs.methods import Method
+from cmcs.plugins import explained
+from cmcs.study.estimate import noise_feed
+from cmcs.study.models import build_model, own_code_of
+from cmcs.study.paths import RunFolder
+from cmcs.study.plan import Plan, Run, trained_here
+from cmcs.training.step import Step
+
+CPU = torch.device("cpu")
+TRIAL_IMAGES = 3
+
+
+def try_methods(plan: Plan) -> None:
+    """Build each method on each data set, which is when it says what it cannot do.
+
+    One that is a user's, or has a user's network, also goes once through all that its jobs will do.
+    """
+    cases: dict[tuple[object, ...], list[Run]] = {}
+    for run in trained_here(plan.runs.values()):
+        # Loss weights do not change what a method can do, and building takes time.
+        form = repr([value for value in run.settings.values() if not isinstance(value, float)])
+        case = (run.method, form, run.dataset, run.recipe.network, run.latent_dim)
+        cases.setdefault(case, []).append(run)
+    for runs in cases.values():
+        run = runs[-1]
+        own = own_code_of(plan, run)
+        is_own = bool(own.method or own.network)
+        subject = f"data.{run.dataset}: {run.method}"
+        if own.network:
+            subject += f" on the network {run.recipe.network}"
+        with torch.random.fork_rng([]):
+            with explained(f"{subject} cannot run"):
+                with nullcontext() if is_own else _UndrawnWeights():
+                    model = build_model(plan, run)
+                if refusal := model.sampler().refusal(plan.datasets[run.dataset]):
+                    raise CmcsError(f"{refusal.rstrip('.')}. Leave the method out of `methods`.")
+            if is_own and any("train" in RunFolder(plan, each).missing_stages() for each in runs):
+                _rehearse(plan, run, model, subject)
+
+
+def _rehearse(plan: Plan, run: Run, model: Method, subject: str) -> None:
+    with explained(f"{subject} fails a trial step of training"):
+        pixels, labels = noise_feed(plan, run, model, CPU)[0]
+        Step(model.train(), run.recipe, CPU)(pixels, labels, 0)
+    with explained(f"{subject} cannot be evaluated"):
+        outputs = _outputs(model.eval())
+    own = own_code_of(plan, run)
+    with explained(f"{subject} cannot be saved and opened"), TemporaryDirectory() as folder:
+        save_model(Path(folder, WEIGHTS), model, {"method": run.method, "source": None})
+        reopened = _outputs(load_model(Path(folder, WEIGHTS), own)[0])
+        for name, values in outputs.items():
+            if not np.allclose(values, reopened[name], rtol=1e-3, atol=1e-5, equal_nan=True):
+                raise CmcsError(
+                    f"its {name} then differ. Keep all its state in parameters or buffers, its "
+                    "layers in an nn.ModuleList and not a list, and take randomness from torch."
+                )
+
+
+def _outputs(model: Method) -> dict[str, np.ndarray]:
+    """What the evaluation asks of a model, on a few images of noise."""
+    torch.manual_seed(0)
+    task, rows = model.task, np.arange(TRIAL_IMAGES)
+    shape = (TRIAL_IMAGES, *task.networks.image_shape)
+    reader = passes.Reader(
+        model, np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
+    )
+    outputs = reader.readouts(rows)
+    if "codes" not in outputs:
+        raise CmcsError("`readouts` must have the entry `codes`.")
+    codes = outputs["codes"]
+    if codes.ndim != 2 or len(codes) != TRIAL_IMAGES:
+        raise CmcsError(f"the codes of {TRIAL_IMAGES} images have shape {codes.shape}, not (B, n).")
+    if (blocks := model.blocks()) is not None:
+        as_blocks(json.loads(json.dumps(blocks)), len(task.factor_sizes), codes.shape[1])
+    if model.has_decoder():
+        outputs["errors"] = reader.errors(rows, codes).loss
+        passes.traverse(model, codes[0], frames=2)
+        if model.has_action:
+            pivots.moved(model, codes, np.zeros((len(codes), len(task.factor_sizes)), np.int16))
+    return outputs
+
+
+class _UndrawnWeights(TorchFunctionMode):
+    """Skips the random start of each layer, which is most of the time that building takes."""
+
+    def __torch_function__(
+        self, func: Any, types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        kwargs = kwargs or {}
+        if func in (torch.Tensor.uniform_, torch.nn.init.kaiming_uniform_):
+            return args[0] if args else kwargs["tensor"]
+        return func(*args, **kwargs)

@@ -1,0 +1,165 @@
+"""A plug-in's local files are hashed, stored and exported, and its faults are found at once."""
+
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import cmcs
+from cmcs.plugins import load, read_source
+from cmcs.study.config import load_config, read_yaml
+from cmcs.study.paths import RunFolder
+from cmcs.study.resolve import resolve
+
+ROOT = Path(__file__).parents[2]
+METHOD = """
+import torch
+from torch import nn
+from cmcs.methods import Method
+{imports}
+
+class Mine(Method):
+    def __init__(self, settings, task):
+        super().__init__(settings, task)
+        self.layer = nn.Linear(768, 3)
+        {init}
+
+    def encode(self, images):
+        return {codes}
+
+    def loss(self, batch):
+        return {{"size": {loss}}}
+
+    {more}
+"""
+MINE = {"own_methods": {"mine": "lab/mine.py:Mine"}, "methods": ["mine"]}
+MINE |= {"metrics": {"names": ["mig"]}}
+
+
+def method(**parts):
+    usual = {"codes": "self.layer(images.flatten(1))", "loss": "self.encode(batch.images).mean()"}
+    return METHOD.format(**{"imports": "", "init": "", "more": ""} | usual | parts)
+
+
+# Each main.py has `value()`, which gives 1 while the file that holds the 1 is as it is here.
+LAYOUTS = {
+    "a neighbour": {"a/main.py": "from one import value", "a/one.py": "value = lambda: 1"},
+    "an import inside a function": {
+        "a/main.py": "def value():\n    import one\n    return one.X",
+        "a/one.py": "X = 1",
+    },
+    "a folder with no __init__, through another file": {
+        "a/main.py": "import nets.outer\nvalue = lambda: nets.outer.X",
+        "a/nets/outer.py": "from .inner import X",
+        "a/nets/inner.py": "X = 1",
+    },
+    "a relative import beside a lone file": {
+        "a/main.py": "import random\nfrom .random import X\nvalue = lambda: random.choice([X])",
+        "a/random.py": "X = 1",
+    },
+    "the package around it": {
+        "a/__init__.py": "from a.b.main import value",
+        "a/b/__init__.py": "",
+        "a/b/main.py": "def value():\n    from .. import one\n    return one.X",
+        "a/one.py": "X = 1",
+    },
+    "the working folder": {"a/main.py": "from one import *", "one.py": "value = lambda: 1"},
+}
+
+
+@pytest.mark.parametrize("files", LAYOUTS.values(), ids=LAYOUTS)
+def test_imported_files_are_hashed_stored_and_copied(write, files):
+    (main,) = (name for name in files if name.endswith("main.py"))
+    write(files)
+    first = read_source(f"{main}:value", "function")
+    write({name: text.replace("1", "2") for name, text in files.items()} | {"a/unused.py": "1"})
+    edited = read_source(f"{main}:value", "function")
+    assert edited.text == first.text and edited.identity() != first.identity()
+    assert "unused.py" not in str(edited.imported)
+    for name in files:
+        Path(name).unlink()
+    assert (load(first).value(), load(edited).value()) == (1, 2)
+    address, texts = first.copied_to("elsewhere/mine")
+    write(texts)
+    assert read_source(address, "function").identity() == first.identity()
+
+
+def test_a_module_of_a_package_is_the_same_plug_in_as_its_copy(write, monkeypatch):
+    write({"src/some_lab/main.py": "from some_lab.one import X", "src/some_lab/one.py": "X = 1"})
+    monkeypatch.syspath_prepend("src")
+    source = read_source("some_lab.main")
+    assert (list(source.imported), load(source).X) == (["some_lab/one.py"], 1)
+    address, texts = source.copied_to("elsewhere")
+    write(texts)
+    assert read_source(address).identity() == source.identity()
+
+
+def test_a_library_comes_before_a_neighbour_of_its_name(write):
+    write({"main.py": "import json, numpy, cmcs", "json.py": "", "numpy.py": "", "cmcs.py": ""})
+    assert read_source("main.py").imported == {}
+
+
+def test_a_one_file_plug_in_keeps_the_name_that_the_first_release_gave_it(plan_of):
+    shutil.copytree(ROOT / "tests" / "workflow" / "released", ".", dirs_exist_ok=True)
+    stored = {path.name for path in Path("results/kept/runs").iterdir()}
+    overlay = read_yaml(Path("overlay.yaml"))
+    assert resolve(load_config(overlay)).runs.keys() == stored
+    titled = {"own_methods": {"tiny": {"source": "tiny.py:Tiny", "title": "Tiny VAE"}}}
+    plan = resolve(load_config(overlay | titled))
+    assert (plan.runs.keys(), plan.methods["tiny"].title) == (stored, "Tiny VAE")
+
+
+def test_a_run_of_several_files_opens_and_exports_without_them(plan_of, write, complete, exported):
+    codes = "SCALE * self.layer(images.flatten(1))"
+    main = method(imports="from scale import SCALE", codes=codes)
+    write({"lab/mine.py": main, "lab/scale.py": "SCALE = 3", "lab/left_out.py": method()})
+    own = MINE["own_methods"] | {"left_out": "lab/left_out.py:Mine"}
+    plan = plan_of(**MINE | {"own_methods": own, "hyperparameters": {"left_out": {}}})
+    write({"lab/scale.py": "SCALE = 0"})
+    assert plan_of(**MINE).runs.keys() != plan.runs.keys()
+    complete(plan)
+    (run,) = plan.runs.values()
+    with np.load(RunFolder(plan, run).codes) as table:
+        codes = table["codes"][:2]
+    images = cmcs.open_dataset(plan.datasets[run.dataset].folder(plan.data_dir)).images([0, 1])
+
+    again = exported(plan, weights=True)
+    assert again.runs.keys() == plan.runs.keys()
+    assert RunFolder(again, run).missing_stages() == []
+    shutil.rmtree("methods")
+    opened = cmcs.load_run(RunFolder(again, run).path, trust_code=True)
+    assert codes.all()
+    np.testing.assert_allclose(opened.encode(images), codes, rtol=1e-4)
+    with pytest.raises(cmcs.CmcsError, match="Mine has no decoder"):
+        opened.traverse(images[0])
+
+
+FAULTS = {
+    "fails to import: ModuleNotFoundError: No module named 'absent' (mine.py, line 5)": {
+        "imports": "import absent"
+    },
+    "cannot run: NameError: name 'width' is not defined (mine.py, line 11)": {"init": "width"},
+    "fails a trial step of training: RuntimeError: element 0": {"loss": "batch.images.mean()"},
+    "a loss must return the same terms at every step, each a scalar": {"loss": "batch.images"},
+    "the codes of 3 images have shape (3,), not (B, n)": {
+        "codes": "self.layer(images.flatten(1)).sum(1)"
+    },
+    "cannot be evaluated: ValueError: Target size": {"more": "def decode(self, z): return z"},
+    "there are 1 blocks for 6 factors": {"more": "def blocks(self): return [[0]]"},
+    "cannot be saved and opened: TypeError: Got unsupported ScalarType BFloat16": {
+        "init": "self.register_buffer('b', torch.zeros(1).bfloat16())"
+    },
+    "cannot be saved and opened: its codes then differ. Keep all its state in parameters": {
+        "init": "self.hidden = [nn.Linear(3, 3)]",
+        "codes": "self.hidden[0](self.layer(images.flatten(1)))",
+    },
+}
+
+
+@pytest.mark.parametrize(("message", "parts"), FAULTS.items(), ids=[text[:40] for text in FAULTS])
+def test_a_faulty_method_fails_while_the_study_is_planned(plan_of, write, message, parts):
+    write({"lab/mine.py": method(**parts)})
+    with pytest.raises(cmcs.CmcsError, match=re.escape(message)):
+        plan_of(**MINE, data={"shapes3d_replica": {"loss": "bce"}})
