@@ -320,6 +320,25 @@ def test_thirty_shipped_and_own_methods_can_be_told_from_each_other(shipped):
     assert min(np.linalg.norm(one - other) for one, other in combinations(colours, 2)) > 20
 
 
+def test_the_usual_methods_look_the_same_in_any_company():
+    usual = ["cmcs_plus", "cmcs_layered", "qlae", "cmcs_gt", "cmcs_sp", "beta_vae", "window_vae"]
+    in_a_crowd = looks([*(f"own{number}" for number in range(12)), *usual])[12:]
+    assert [looks([method])[0] for method in usual] == in_a_crowd
+
+
+def test_every_built_in_method_is_drawn_in_a_colour_and_a_marker_of_its_own(study):
+    figures = {"figure7": {"datasets": ["shapes3d_replica"], "methods": list(BUILT_IN)}}
+    overlay = STUDY | {"targets": ["figure7"], "methods": None, "figures": figures}
+    figure = drawn(study(lambda run: {"reconstruction": 1, "mig": 0.5}, **overlay), "figure7")
+    (axes,) = (axes for axes in figure.axes if axes.lines)
+    means, legend = (
+        [(to_rgb(line.get_color()), outline(line.get_marker())) for line in lines]
+        for lines in (axes.lines, figure.legends[0].get_lines())
+    )
+    assert means == legend
+    assert [len(set(part)) for part in zip(*means, strict=True)] == [len(BUILT_IN)] * 2
+
+
 def test_methods_with_one_title_are_drawn_apart_and_as_their_legend_says(study):
     methods = ["cmcs_plus", "cmcs_semi", "homomorphism_ae", "label_regression"]
     figures = {"figure4": {"splits": ["r2r"], "methods": methods}}

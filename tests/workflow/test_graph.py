@@ -21,6 +21,7 @@ def test_the_whole_paper_is_planned_and_a_table_plans_only_its_own_runs(workspac
 
 
 def test_the_rule_graph_runs_from_download_to_report(workspace):
+    """test_reruns.py looks at it in a study that has begun, and in one that has finished."""
     workspace.configure(methods=["cmcs_gt"], seeds=[1], targets=["table2", "figure4"])
     stages = ["download", "prepare", "split", "train", "encode", "metrics", "aggregate"]
     assert set(pairwise([*stages, "table", "page", "all"])) <= workspace.rule_graph()

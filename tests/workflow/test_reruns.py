@@ -26,14 +26,21 @@ def stages(jobs):
     return tuple(jobs.get(stage, 0) for stage in STAGES)
 
 
-def test_a_finished_study_has_nothing_to_do_and_keeps_its_graph(small):
+def test_a_finished_study_has_nothing_to_do_and_lists_its_files(small):
     assert "Nothing to be done" in small.snakemake("all")
-    chain = ["split", "train", "encode", "metrics", "aggregate", "table", "page", "all"]
-    assert set(pairwise(chain)) <= small.rule_graph()
     summary = small.snakemake("--summary")
     assert (summary.count("weights.npz"), summary.count("/scores-")) == (4, 4)
     assert "table2_published.md" in summary
     assert "figure8.gif" in summary
+
+
+def test_the_rule_graph_is_the_same_before_during_and_after_a_study(small, tmp_path):
+    before = small.copy(tmp_path / "before", without=["data", "results"]).rule_graph()
+    chain = ["prepare", "split", *STAGES, "aggregate", "table", "page", "all"]
+    assert set(pairwise(chain)) <= before
+    later_products = ["*seed2*", "scores-*", "aggregated", "tables", "figures", "report.html"]
+    assert small.copy(tmp_path / "during", without=later_products).rule_graph() == before
+    assert small.rule_graph() == before
 
 
 def test_neither_file_times_nor_snakemakes_records_decide(small, tmp_path):

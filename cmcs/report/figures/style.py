@@ -38,7 +38,7 @@ RC: dict[Any, Any] = {
 Look = dict[str, Any]  # a `color` and a `marker`
 
 # The methods that often share a figure look the same in every one.
-_USUAL = {
+_USUAL: dict[str, tuple[str, Any]] = {
     "cmcs_gt": ("#D55E00", "o"),
     "cmcs_sp": ("#E69F00", "s"),
     "cmcs_semi": ("#CC79A7", "D"),
@@ -50,9 +50,11 @@ _USUAL = {
     "vae_maga": ("#999933", "X"),
     "cmcs_plus": ("#882255", "*"),
     "window_vae": ("#777777", "p"),
+    "cmcs_layered": ("#F0148C", (6, 1, 0)),
+    "qlae": ("#004D40", (4, 1, 45)),
 }
-_SPARE_COLOURS = ["#8A3FFC", "#4DB800", "#6B4200", "#F0148C", "#00D5D5", "#004D40"]
-_SPARE_MARKERS = ["d", (4, 1, 0), "h", (3, 1, 0), (6, 1, 0), (4, 1, 45)]
+_SPARE_COLOURS = ["#8A3FFC", "#4DB800", "#6B4200", "#00D5D5"]
+_SPARE_MARKERS = ["d", (4, 1, 0), "h", (3, 1, 0)]
 
 
 def looks(methods: list[str]) -> list[Look]:
