@@ -1,6 +1,7 @@
 """A factor's levels, and which of them a selection in the configuration means."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,8 @@ import numpy as np
 from cmcs.data.settings import Label, LabelRange, Selection
 from cmcs.errors import CmcsError, unknown
 from cmcs.inputs.labels import UNLABELLED, as_number, brief, find_level, snap
+
+_RANGE_IN_TEXT = re.compile(r"[<>≤≥]|\d+ *(-|–|\.\.|to)")
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,10 @@ class Factor:
         if rank is None and self.numbers is not None and as_number(label) is not None:
             valid = brief([f"{number:.12g}" for number in self.numbers])
             raise CmcsError(f"{where}: unknown level '{label}'. Valid: {valid}.")
+        if rank is None and self.numbers is not None and _RANGE_IN_TEXT.match(str(label)):
+            raise CmcsError(
+                f"{where}: unknown level '{label}'. Write a range as {{from: a, to: b}}."
+            )
         if rank is None:
             raise CmcsError(f"{where}: {unknown('level', label, self.level_names)}")
         return rank

@@ -32,10 +32,13 @@ class SplitReader:
     ) -> tuple[Region, Region | None]:
         """Held out, and validation. With only the latter, `entry` adds it to the `named` split."""
         block, rest = self._take(entry, "validation")
+        # An overlay cannot delete a key, so it lifts a keyword with null.
+        rest = {key: rest[key] for key in rest if key not in KEYWORDS or rest[key] is not None}
+        held_out = self._region(named if entry and not rest else rest, where)
         if block is None:
-            return self._region(rest, where), None
-        validation = self._region(_mapping(block, f"{where}.validation"), f"{where}.validation")
-        return self._region(rest or named, where), validation
+            return held_out, None
+        where = f"{where}.validation"
+        return held_out, self._region(_mapping(block, where), where)
 
     def _region(self, entry: SplitEntry, where: str) -> Region:
         alternatives, entry = self._take(entry, "any_of")

@@ -85,6 +85,15 @@ def test_validation_alone_is_added_to_a_named_split(plan):
     assert DatasetInfo.model_validate_json(info.model_dump_json()) == info
 
 
+def test_null_lifts_a_keyword_from_a_named_split(plan):
+    def planned(entry):
+        return plan("dsprites_grid", "r2r", splits={"r2r": entry}).splits["r2r"]
+
+    block = {"validation": {"random": 0.1}}
+    assert planned({"validation": None}) == plan("dsprites_grid", "r2r").splits["r2r"]
+    assert planned({"any_of": None, **block}) == planned(block)
+
+
 def test_a_validation_picture_that_is_also_tested_is_reported(plan, split_rows, caplog):
     levels = {"scale": 5, "orientation": [0, 13, 39], "pos_x": 0, "pos_y": 0}
     splits = {"s": {"orientation": 39, "validation": {"orientation": 0}}}
@@ -147,6 +156,8 @@ def test_a_split_stored_by_the_release_opens():
         ({"x": 1, "at_least": 1}, r"\.at_least: give a whole number"),
         ({"any_of": [{"x": {"to": 2}}, {"x": {"from": 3}}]}, r": this split holds out everything"),
         ({"x": {"from": 6}}, r"\.x: selects no level"),
+        ({"x": "2-4"}, r"\.x: unknown level '2-4'. Write a range as"),
+        ({"x": ">=4"}, r"\.x: unknown level '>=4'. Write a range as"),
         ({"random": 10}, r"\.random\.share: input should be less than 1"),
         ({"random": {"share": 0.1, "sed": 1}}, r"\.random\.sed: .*Did you mean 'seed'"),
         ({"random": 0.01}, r": this split holds out nothing, as a share of 0.01"),
