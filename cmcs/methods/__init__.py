@@ -14,6 +14,7 @@ from cmcs.methods.cmcs_sp import CmcsSP
 from cmcs.methods.factor_vae import FactorVAE
 from cmcs.methods.groupified_vae import GroupifiedVAE
 from cmcs.methods.homomorphism_ae import HomomorphismAE
+from cmcs.methods.qlae import QLAE
 from cmcs.methods.vae import VAE, BetaVAE
 from cmcs.methods.vae_maga import VaeMaga
 from cmcs.methods.window_vae import WindowVAE
@@ -25,6 +26,7 @@ BUILT_IN: dict[str, type[Method]] = {
     "beta_tcvae": BetaTCVAE,
     "factor_vae": FactorVAE,
     "clg_vae": ClgVAE,
+    "qlae": QLAE,
     "ada_gvae": AdaGVAE,
     "vae_maga": VaeMaga,
     "groupified_vae": GroupifiedVAE,

@@ -38,6 +38,7 @@ TRAINS = {
         "hessian": {"generators"},
         "commutator": {"generators"},
     },
+    "qlae": {"reconstruction": BOTH, "quantisation": {"codebook"}, "commitment": ENCODER},
     "ada_gvae": VAE,
     "autoencoder": {"reconstruction": BOTH},
     "vae_maga": VAE | {"shift": BOTH},
