@@ -199,6 +199,7 @@ compute:
   threads: 1 # for each job; one job a core is the fastest way through many runs
   runs_per_gpu: 1
   cuda_graph: true
+  deterministic: false # true asks a GPU for kernels that repeat bit for bit, which are slower
   checkpoint_minutes: 5
 
 slurm:

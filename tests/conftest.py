@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -71,3 +72,61 @@ def make_run():
         return model, feed
 
     return make
+
+
+@pytest.fixture
+def fake_cards(monkeypatch):
+    """Pretends a driver and cards, which work or not. Returns the devices that get chosen."""
+    import ctypes
+
+    import torch
+
+    ones, load_library = torch.ones, ctypes.CDLL
+
+    def install(works=(), driver=13010, built_for="13.0"):
+        def ones_on_card(*shape, device=None, **options):
+            if device is not None and torch.device(device).type == "cuda":
+                if not works[torch.device(device).index]:
+                    raise RuntimeError("CUDA error: no kernel image is available\nFor debugging")
+                device = "cpu"
+            return ones(*shape, device=device, **options)
+
+        def get_version(pointer):
+            ctypes.cast(pointer, ctypes.POINTER(ctypes.c_int))[0] = driver
+            return 0
+
+        def load(name, *arguments, **options):
+            if name != "libcuda.so.1":
+                return load_library(name, *arguments, **options)
+            if driver is None:
+                raise OSError("no such library")
+            return SimpleNamespace(cuDriverGetVersion=get_version)
+
+        chosen = []
+        monkeypatch.setattr(ctypes, "CDLL", load)
+        monkeypatch.setattr(torch, "ones", ones_on_card)
+        monkeypatch.setattr(torch.version, "cuda", built_for)
+        monkeypatch.setattr(torch.cuda, "is_available", lambda: bool(works))
+        monkeypatch.setattr(torch.cuda, "device_count", lambda: len(works))
+        monkeypatch.setattr(torch.cuda, "get_device_name", lambda device: "a fake card")
+        monkeypatch.setattr(torch.cuda, "set_device", chosen.append)
+        monkeypatch.setattr(torch.backends.cudnn, "benchmark", False)
+        return chosen
+
+    yield install
+    if torch.are_deterministic_algorithms_enabled():
+        torch.use_deterministic_algorithms(False)
+
+
+@pytest.fixture
+def mock_command(tmp_path, monkeypatch):
+    """Puts a shell script first on PATH."""
+    folder = tmp_path / "mocks"
+    folder.mkdir()
+    monkeypatch.setenv("PATH", f"{folder}:{os.environ['PATH']}")
+
+    def write(name, script):
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+
+    return write

@@ -29,7 +29,7 @@ def plan(
     resolved = _resolve(study, config)
     runs, compute = resolved.runs.values(), resolved.config.compute
     to_train = [run for run in runs if "train" in RunFolder(resolved, run).missing_stages()]
-    device = devices.first(compute.device, compute.threads)
+    device = devices.first(compute.device, compute.threads, compute.deterministic)
     seconds = estimate.training_seconds(resolved, to_train, device) if timing else {}
     left = {run.name for run in to_train}
 

@@ -87,7 +87,10 @@ def provenance_of(dataset: Dataset, device: str) -> dict[str, object]:
 
 
 def claim_device(plan: Plan) -> AbstractContextManager[torch.device]:
-    return devices.claim(device_choice(plan), RESULTS / ".gpus", plan.config.compute.runs_per_gpu)
+    compute = plan.config.compute
+    return devices.claim(
+        device_choice(plan), RESULTS / ".gpus", compute.runs_per_gpu, compute.deterministic
+    )
 
 
 def open_data(plan: Plan, run: Run) -> tuple[Dataset, Split]:

@@ -54,6 +54,7 @@ class Compute(Settings):
     threads: PositiveInt = 1
     runs_per_gpu: Annotated[int, Field(ge=1, le=64)] = 1
     cuda_graph: bool = True
+    deterministic: bool = False
     checkpoint_minutes: PositiveFloat = 5
 
 

@@ -4,7 +4,7 @@ import ctypes
 import os
 import platform
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
@@ -12,19 +12,23 @@ from typing import Literal
 import torch
 from filelock import FileLock, Timeout
 
-from cmcs.errors import CmcsError
+from cmcs.errors import CmcsError, warn
 from cmcs.provenance import processor
+from cmcs.training import cards
 
 DeviceChoice = Literal["auto", "cpu", "cuda"]
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
-def set_up(device: torch.device) -> torch.device:
+def set_up(device: torch.device, deterministic: bool = False) -> torch.device:
     """Tune this process for `device`. Jobs, timings and the GPU tests all start here."""
     tune_cpu()
     if device.type == "cuda":
         torch.cuda.set_device(device)
-        torch.backends.cudnn.benchmark = True
+        torch.backends.cudnn.benchmark = not deterministic  # timings would pick other kernels
+        if deterministic:
+            os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+            torch.use_deterministic_algorithms(True)
     return device
 
 
@@ -42,40 +46,61 @@ def count_cards(choice: DeviceChoice) -> int:
     return torch.cuda.device_count() if choice != "cpu" and torch.cuda.is_available() else 0
 
 
-def first(choice: DeviceChoice, threads: int) -> torch.device:
+def first(choice: DeviceChoice, threads: int, deterministic: bool = False) -> torch.device:
     """For a short timing, which does not wait its turn."""
     torch.set_num_threads(threads)
-    return set_up(torch.device("cuda:0" if count_cards(choice) else "cpu"))
+    for index in range(count_cards(choice)):
+        if not (fault := cards.kernel_fault(index)):
+            return set_up(torch.device("cuda", index), deterministic)
+        warn(f"passing over a GPU: {fault}")
+    return _cpu(choice)
 
 
 @contextmanager
-def claim(choice: DeviceChoice, locks: Path, runs_per_gpu: int = 1) -> Iterator[torch.device]:
-    """The CPU, or a GPU that fewer than `runs_per_gpu` of this machine's jobs are using."""
-    cards = count_cards(choice)
-    if choice == "cuda" and not cards:
+def claim(
+    choice: DeviceChoice, locks: Path, runs_per_gpu: int = 1, deterministic: bool = False
+) -> Iterator[torch.device]:
+    """The CPU, or a working GPU that fewer than `runs_per_gpu` of this machine's jobs are using."""
+    count, faults = count_cards(choice), dict[int, str]()
+    while len(faults) < count:
+        # A card is tried only once it is ours: a trial takes memory, or all of an exclusive card.
+        with free_card(count, locks, runs_per_gpu, passed_over=faults) as index:
+            if not (fault := cards.kernel_fault(index)):
+                yield set_up(torch.device("cuda", index), deterministic)
+                return
+        faults[index] = fault
+        if choice == "auto" or len(faults) < count:
+            warn(f"passing over a GPU: {fault}")
+    if choice == "cuda":
+        reason = fault if faults else cards.driver_fault()
+        reason = reason or f"torch finds none. {cards.versions()} Check the GPU partition."
         raise CmcsError(
-            f"this job was told to use a GPU, and torch {torch.__version__} finds none on "
-            f"{platform.node()}. Check the GPU partition and that torch is a CUDA build, "
-            "or set compute.device to cpu."
+            f"this job was told to use a GPU, but on {platform.node()} {reason} "
+            "To train without one, set compute.device to cpu."
         )
-    if not cards:
-        yield set_up(torch.device("cpu"))
-        return
-    with free_card(cards, locks, runs_per_gpu) as index:
-        yield set_up(torch.device("cuda", index))
+    yield _cpu(choice)
+
+
+def _cpu(choice: DeviceChoice) -> torch.device:
+    if choice != "cpu" and (fault := cards.driver_fault()):
+        warn(f"using the CPU, as {fault}")
+    return set_up(torch.device("cpu"))
 
 
 @contextmanager
-def free_card(cards: int, locks: Path, runs_per_gpu: int) -> Iterator[int]:
+def free_card(
+    count: int, locks: Path, runs_per_gpu: int, passed_over: Collection[int] = ()
+) -> Iterator[int]:
     """Hold one of a card's slots, spreading jobs over the cards first. Waits if all are taken."""
     # Under Slurm the cards are the job's own, and every job calls its first one 0.
     owner = os.environ.get("SLURM_JOB_ID", "local")
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    names = visible.replace("/", "_").split(",") if visible else list(map(str, range(cards)))
+    names = visible.replace("/", "_").split(",") if visible else list(map(str, range(count)))
+    candidates = [index for index in range(count) if index not in passed_over]
     locks.mkdir(parents=True, exist_ok=True)
     while True:
         for slot in range(runs_per_gpu):
-            for index in range(cards):
+            for index in candidates:
                 lock = FileLock(locks / f"{platform.node()}-{owner}-{names[index]}-{slot}.lock")
                 try:
                     lock.acquire(blocking=False)
