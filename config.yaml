@@ -207,6 +207,8 @@ slurm:
   cpu_partition: null
   gpu_partition: null
   gpu_type: null # as in `sinfo -o %G`, such as a100
+  qos: null # for all jobs, or by partition as {cpu: short, gpu: long}
+  constraint: null # node features, likewise: {gpu: a100|h100}
   gpus: true # false trains on the CPU partition
   max_minutes: 1440 # the longest job to ask for; a longer run resumes in the next job
   max_memory_mb: 64000

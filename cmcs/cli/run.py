@@ -31,8 +31,10 @@ def run(
 
     cmcs run my_study.yaml --profile slurm
     """
+    from cmcs.jobs.shims import provide_which
     from cmcs.study.config import check_file
 
+    provide_which()
     words = snakemake_arguments(arguments or [])
     # Snakemake parses these before the workflow can, and has no limits of its own.
     for flag, word in enumerate(words):

@@ -6,7 +6,7 @@ from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from cmcs.data import DataSettings
 from cmcs.errors import warn
@@ -47,6 +47,10 @@ Account = Annotated[
 ]
 Partition = Annotated[SlurmName, _made_of(r"[\w.,@+-]+", "letters, digits and _.,@+-")]
 GpuType = Annotated[SlurmName, _made_of("[A-Za-z0-9_.]+", "letters, digits, _ and .")]
+# A QoS's name, or features joined as `sbatch --constraint` takes them.
+Request = Annotated[
+    SlurmName, _made_of(r"[\w.,@+:=&|*!()\[\]-]+", "letters, digits and _.,@+:=&|*!()[]-")
+]
 
 
 class Compute(Settings):
@@ -58,11 +62,25 @@ class Compute(Settings):
     checkpoint_minutes: PositiveFloat = 5
 
 
+class ByPartition(Settings):
+    """A request of the jobs in each partition. One plain value stands for both."""
+
+    cpu: Request | None = None
+    gpu: Request | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _both(cls, value: Any) -> Any:
+        return value if isinstance(value, dict) else {"cpu": value, "gpu": value}
+
+
 class Slurm(Settings):
     account: Account | None = None
     cpu_partition: Partition | None = None
     gpu_partition: Partition | None = None
     gpu_type: GpuType | None = None
+    qos: ByPartition = ByPartition()
+    constraint: ByPartition = ByPartition()
     gpus: bool = True
     max_minutes: PositiveInt = 1440
     max_memory_mb: Annotated[int, Field(ge=1000)] = 64_000

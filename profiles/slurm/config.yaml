@@ -1,5 +1,5 @@
-# Account, partitions, GPU type and the longest wall time are under `slurm:` in your overlay, not
-# here: a flag such as --default-resources would replace a profile's whole block.
+# Account, partitions, QoS, GPU type and the longest wall time are under `slurm:` in your overlay,
+# not here: a flag such as --default-resources would replace a profile's whole block.
 executor: slurm
 jobs: 100 # the most jobs in the queue at once; --jobs overrides it
 local-cores: 2

@@ -12,8 +12,4 @@
 #SBATCH --output=cmcs-controller-%j.log
 set -euo pipefail
 
-# This job's own allocation must not leak into the jobs that it submits.
-for variable in "${!SLURM_@}"; do
-    [[ $variable == SLURM_CONF ]] || unset "$variable"
-done
 exec cmcs run "$@" --profile slurm

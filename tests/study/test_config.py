@@ -27,6 +27,8 @@ MISTAKES = {
     "datasets: [dsprite]": "datasets: unknown data set 'dsprite'. Did you mean 'dsprites'?",
     "compute: {device: gpu}": "compute.device: unknown value 'gpu'.",
     "slurm: {account: 'a; rm'}": "slurm.account: use letters, digits and",
+    "slurm: {qos: 'a; rm'}": "slurm.qos: use letters, digits and",
+    "slurm: {constraint: {gpus: a100}}": "slurm.constraint.gpus: unknown key 'gpus'. Did you mean",
     "recipes: {disentanglement: {lr: -1}}": "recipes.disentanglement.lr: input should be greater",
     "recipes: {disentanglement: {lr: [1e-3, 0]}}": "disentanglement.lr.1: input should be greater",
     "recipes: {disentanglement: {lr: []}}": "disentanglement.lr: list should have at least 1 item",

@@ -7,6 +7,7 @@
 #
 # It listens on loopback only, and keeps everything under DIR. It has the partitions "cpu" and
 # "gpu", and two pretend GPUs of type "fake", which Slurm hands out but torch cannot see.
+# Jobs in a third partition, "urgent", pre-empt those in "gpu".
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
 
@@ -37,15 +38,14 @@ running() {
 }
 stopped() { ! running "$1"; }
 listening() { [[ -n $(ss -Hltn "sport = :$1") ]]; }
-nodes_idle() { [[ $("$dir/bin/sinfo" -h -o %T | sort -u) == idle ]]; }
-queue_empty() { [[ -z $(timeout 5 "$dir/bin/squeue" -h -o %i) ]]; }
+nodes_idle() { [[ $(sinfo -h -o %T | sort -u) == idle ]]; }
+queue_empty() { [[ -z $(timeout 5 squeue -h -o %i) ]]; }
 
 # start NAME COMMAND...: run a foreground daemon, detached from the caller.
 start() {
     local name=$1
     shift
-    SANDBOX_DAEMON=$dir/$name SLURM_CONF=$dir/etc/slurm.conf \
-        setsid "$@" </dev/null >>"$dir/log/$name.log" 2>&1 &
+    SANDBOX_DAEMON=$dir/$name setsid "$@" </dev/null >>"$dir/log/$name.log" 2>&1 &
     echo $! >"$dir/run/$name.pid"
 }
 
@@ -75,7 +75,7 @@ check_host() {
 }
 
 write_config() {
-    local i tool
+    local i
     for ((i = 0; i < gpus; i++)); do
         ln -s /dev/null "$dir/dev/gpu$i"
         echo "NodeName=gpu-node Name=gpu Type=fake File=$dir/dev/gpu$i"
@@ -108,23 +108,16 @@ EnforcePartLimits=ALL
 ReturnToService=2
 KillWait=5
 MinJobAge=3600
+PreemptType=preempt/partition_prio
+PreemptMode=CANCEL
 GresTypes=gpu
 NodeName=DEFAULT CPUs=$cpus RealMemory=$mem_mb
 NodeName=cpu-node NodeHostname=$(hostname -s) NodeAddr=$loopback Port=$((port + 1))
-NodeName=gpu-node NodeHostname=$(hostname -s) NodeAddr=$loopback Port=$((port + 2)) Gres=gpu:fake:$gpus
+NodeName=gpu-node NodeHostname=$(hostname -s) NodeAddr=$loopback Port=$((port + 2)) Gres=gpu:fake:$gpus Features=new,old
 PartitionName=cpu Nodes=cpu-node Default=YES
 PartitionName=gpu Nodes=gpu-node
+PartitionName=urgent Nodes=gpu-node PriorityTier=2
 CONF
-
-    # Snakemake's Slurm plugin drops SLURM_CONF before it calls srun inside a job.
-    # PATH survives, so these shims put the variable back.
-    for tool in "${CLIENTS[@]}"; do
-        printf '#!/bin/sh\nSLURM_CONF=%s exec %s "$@"\n' \
-            "$dir/etc/slurm.conf" "$(PATH=/usr/local/bin:/usr/bin command -v "$tool")" >"$dir/bin/$tool"
-        chmod +x "$dir/bin/$tool"
-    done
-    # shellcheck disable=SC2016  # $PATH is for the shell that reads this file
-    printf 'export SLURM_CONF=%s\nexport PATH=%s:"$PATH"\n' "$dir/etc/slurm.conf" "$dir/bin" >"$dir/env"
 }
 
 up() {
@@ -139,7 +132,7 @@ up() {
     done
     check_host
 
-    for name in bin dev etc log run spool state; do
+    for name in dev etc log run spool state; do
         rm -rf "${dir:?}/$name"
         mkdir -p "$dir/$name"
     done
@@ -159,7 +152,7 @@ up() {
     ready slurmd-gpu nodes_idle
 
     trap - EXIT
-    cat "$dir/env"
+    echo "export SLURM_CONF=$SLURM_CONF"
 }
 
 down() {
@@ -167,8 +160,8 @@ down() {
     local name
     # Jobs outlive slurmd, so they go first.
     if running slurmctld; then
-        for name in cpu gpu; do
-            timeout 10 "$dir/bin/scancel" "--partition=$name" || true
+        for name in cpu gpu urgent; do
+            timeout 10 scancel "--partition=$name" || true
         done
         wait_for 20 queue_empty || echo "slurm-sandbox: some jobs did not stop" >&2
     fi
@@ -186,4 +179,5 @@ if (($# != 2)) || [[ $1 != up && $1 != down || -z $2 ]]; then
     exit 2
 fi
 dir=$(realpath -m -- "$2")
+export SLURM_CONF=$dir/etc/slurm.conf
 "$1"

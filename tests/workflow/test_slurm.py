@@ -37,6 +37,22 @@ class Gated(BetaVAE):
         return super().loss(batch)
 """
 
+# The sandbox has no accounting, and so no limits: this one is one job.
+LIMITED_SBATCH = """
+echo "$@" >> submitted
+[ -z "$({squeue} --noheader)" ] && exec {sbatch} "$@"
+touch refused
+echo "sbatch: error: QOSMaxSubmitJobPerUserLimit" >&2
+exit 1
+"""
+# Slurm forgets ended jobs only once a minute. This squeue does so at once. It can also be down,
+# or leave a running job out of one answer.
+FORGETFUL_SQUEUE = """
+[ -e outage ] && touch unanswered && exit 1
+[ -e stale ] && mv stale answered_stale && exit 0
+{squeue} "$@" | sed -E '/COMPLETED|FAILED|CANCELLED/d'
+"""
+
 
 @pytest.fixture(scope="module")
 def slurm():
@@ -47,10 +63,7 @@ def slurm():
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # socket paths must be short
         subprocess.run([SANDBOX, "up", folder], check=True, stdout=subprocess.DEVNULL)
         try:
-            yield {
-                "SLURM_CONF": f"{folder}/etc/slurm.conf",
-                "PATH": f"{folder}/bin:{os.environ['PATH']}",
-            }
+            yield {"SLURM_CONF": f"{folder}/etc/slurm.conf"}
         finally:
             subprocess.run([SANDBOX, "down", folder], check=True)
 
@@ -95,19 +108,42 @@ def wait_for(path, controller, seconds=240):
         time.sleep(0.2)
 
 
-def test_a_killed_job_is_retried_and_resumes_to_the_same_weights(cluster, slurm):
-    folder = cluster.configure(**overlay()).folder
+def test_a_sweep_outlasts_a_hostile_cluster_and_ends_with_the_same_weights(
+    cluster, slurm, mock_command
+):
+    """One training is pre-empted, refused at the submit limit, killed, and lost by squeue."""
+    real = {name: shutil.which(name) for name in ("sbatch", "squeue")}
+    mock_command("sbatch", LIMITED_SBATCH.format(**real))
+    mock_command("squeue", FORGETFUL_SQUEUE.format(**real))
+    requests = {"qos": "normal", "constraint": {"gpu": "new|old"}}
+    folder = cluster.configure(**overlay(slurm=PARTITIONS | requests)).folder
     (folder / "hold").touch()
-    arguments = ["all", *PROFILE, "-s", ROOT / "Snakefile", "--configfile", "overlay.yaml"]
-    with cluster.start("snakemake", *arguments) as controller:
+    # As in controller.sbatch, the controller is inside a job. Only the kill may cost a retry.
+    cluster.environment = slurm | {"SLURM_JOB_ID": "999"}
+    arguments = ["all", *PROFILE, "--retries", 1, "-s", ROOT / "Snakefile"]
+    with cluster.start("snakemake", *arguments, "--configfile", "overlay.yaml") as controller:
         try:
             wait_for(folder / "held1", controller)
             assert "running: " in cluster.cmcs("status", "overlay.yaml")
             assert "already working on" in cluster.cmcs("run", "overlay.yaml", fails=True)
             # Jobs that start from now on must still train what the controller planned.
             cluster.configure(**overlay(seeds=[7], tpyo=1))
-            (first,) = (job for job in jobs(slurm, folder) if job["JobState"] == "RUNNING")
-            client(slurm, "scancel", "--signal=KILL", "--full", first["JobId"])
+
+            (folder / "outage").touch()
+            wait_for(folder / "unanswered", controller)
+            (folder / "outage").rename(folder / "stale")
+            wait_for(folder / "answered_stale", controller)
+
+            (folder / "refused").unlink(missing_ok=True)
+            urgent = ["--partition=urgent", "--exclusive", "--output=/dev/null", "--wrap=sleep 300"]
+            client(slurm, real["sbatch"], *urgent)
+            wait_for(folder / "refused", controller)
+            (folder / "held1").unlink()
+            client(slurm, "scancel", "--partition=urgent")
+
+            wait_for(folder / "held1", controller)
+            (running,) = (job for job in jobs(slurm, folder) if job["JobState"] == "RUNNING")
+            client(slurm, "scancel", "--signal=KILL", "--full", running["JobId"])
             (folder / "hold").unlink()
             output = controller.communicate(timeout=400)[0]
         finally:
@@ -124,11 +160,16 @@ def test_a_killed_job_is_retried_and_resumes_to_the_same_weights(cluster, slurm)
         ("prepare", "cpu", False),
         ("train", "gpu", True),
         ("train", "gpu", True),
+        ("train", "gpu", True),
         ("encode", "gpu", True),
         ("metrics", "cpu", False),
     ]
     attempts = [job for rule, job in submitted if rule == "train"]
-    assert attempts[0]["TimeLimit"] < attempts[1]["TimeLimit"]
+    assert attempts[0]["JobState"] == "PREEMPTED"
+    assert attempts[0]["TimeLimit"] == attempts[1]["TimeLimit"] < attempts[2]["TimeLimit"]
+    for _, job in submitted:
+        assert job["Features"] == {"cpu": "(null)", "gpu": "new|old"}[job["Partition"]]
+    assert all("--qos=normal" in call for call in (folder / "submitted").read_text().splitlines())
 
     cluster.configure(**overlay(study="undisturbed"))
     cluster.snakemake(f"results/undisturbed/runs/{run.name}/weights.npz")
@@ -139,7 +180,10 @@ def test_a_killed_job_is_retried_and_resumes_to_the_same_weights(cluster, slurm)
 
 
 def test_runs_share_the_one_gpu_of_a_job(cluster, slurm):
-    cluster.configure(**overlay(seeds=[1, 2], compute={"device": "cpu", "runs_per_gpu": 2}))
+    sharing = {"device": "cpu", "runs_per_gpu": 2}
+    cluster.configure(
+        **overlay(seeds=[1, 2], compute=sharing, slurm=PARTITIONS | {"constraint": "new"})
+    )
     cluster.snakemake("data")
     (cluster.folder / "hold").touch()
     arguments = ["table2", "--until", "train", *PROFILE, "-s", ROOT / "Snakefile"]
@@ -154,6 +198,7 @@ def test_runs_share_the_one_gpu_of_a_job(cluster, slurm):
     assert controller.returncode == 0, output
     (job,) = jobs(slurm, cluster.folder)
     assert (job["TresPerNode"].rpartition("gpu:")[2], job["NumCPUs"]) == ("fake:1", "2")
+    assert job["Features"] == "new"
     assert len(list(cluster.folder.glob("results/smoke/runs/*/weights.npz"))) == 2
 
 

@@ -7,7 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from cmcs.errors import exit_on_error
-from cmcs.jobs import launch
+from cmcs.jobs import launch, shims
 from cmcs.jobs.remaking import Remaking
 from cmcs.jobs.resources import Sizes
 from cmcs.report import outputs
@@ -20,8 +20,10 @@ IMPORTED = not Path(workflow.basedir).resolve().is_relative_to(ROOT.resolve())
 IN_CONTROLLER = is_controller()
 with exit_on_error():
     if IN_CONTROLLER:
+        use_for_slurm(UnattendedExecutor)
         PLAN, PLAN_FILE = launch.plan_and_freeze(config, () if IMPORTED else config_files())
     else:
+        shims.keep_slurm_conf()
         PLAN, PLAN_FILE = launch.frozen_plan()
 
 DATA, STUDY = PLAN.data_dir.as_posix(), PLAN.folder.as_posix()
@@ -69,16 +71,19 @@ def script(name, *arguments):
 
 def cluster_resources(stage, name, gpu=False, shared=False):
     """The resources of a job; `name` finds its run or data set from the wildcards."""
+    on_gpu = gpu and SLURM.gpus
     resources = {
         "mem_mb": lambda wildcards, attempt: SIZES.memory_mb(stage, name(wildcards), attempt),
         "runtime": lambda wildcards, attempt: SIZES.minutes(stage, name(wildcards), attempt),
         "local_gpu": 1 if gpu else None,
         "slurm_account": SLURM.account,
-        "slurm_partition": SLURM.gpu_partition if gpu and SLURM.gpus else SLURM.cpu_partition,
+        "slurm_partition": SLURM.gpu_partition if on_gpu else SLURM.cpu_partition,
+        "qos": SLURM.qos.gpu if on_gpu else SLURM.qos.cpu,
+        "constraint": SLURM.constraint.gpu if on_gpu else SLURM.constraint.cpu,
     }
     if gpu and shared:
         resources["gres"] = ":".join(filter(None, ["gpu", SLURM.gpu_type, "1"]))
-    elif gpu and SLURM.gpus:
+    elif on_gpu:
         resources |= {"gpu": 1, "gpu_model": SLURM.gpu_type}
     return {key: value for key, value in resources.items() if value is not None}
 

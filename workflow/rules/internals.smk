@@ -7,6 +7,7 @@ from functools import cache
 
 import snakemake.cli
 from snakemake.utils import available_cpu_count
+from snakemake_interface_executor_plugins.registry import ExecutorPluginRegistry
 
 
 def optional(remedy, otherwise=None):
@@ -57,6 +58,19 @@ def adjust_execution(runs_per_gpu, count_slots):
         groups.group_components = {"shared_gpu": runs_per_gpu, **groups.group_components}
     elif slots := count_slots():
         workflow.register_resource("local_gpu", slots)
+
+
+@optional("On Slurm, start the sweep again if it stalls, and keep --jobs within your submit limit.")
+def use_for_slurm(executor):
+    """A plugin of our own would need another name, and so other flags than --slurm-*."""
+    ExecutorPluginRegistry().get_plugin("slurm").executor = executor
+
+
+@optional("`check` will not compare --jobs with your submit limit, nor print its log.")
+def most_cluster_jobs():
+    """None if the jobs run on this machine, or not at all."""
+    if workflow.execution_settings and workflow.non_local_exec and not workflow.dryrun:
+        return workflow.nodes
 
 
 @optional("Beware: --delete-all-output would delete weights.", (frozenset(), False))
