@@ -202,9 +202,11 @@ def test_runs_share_the_one_gpu_of_a_job(cluster, slurm):
     assert len(list(cluster.folder.glob("results/smoke/runs/*/weights.npz"))) == 2
 
 
-def test_the_check_fails_at_once_where_torch_finds_no_gpu(cluster, slurm):
+def test_the_check_fails_at_once_where_torch_finds_no_gpu(cluster, slurm, mock_command):
+    mock_command("sacctmgr", 'case "$*" in *assoc*) echo "|20";; esac')
     cluster.configure(**overlay(compute={"device": "auto"}))
     cluster.environment = slurm | {"CUDA_VISIBLE_DEVICES": ""}
-    cluster.snakemake("check", *PROFILE, fails=True)
-    assert "told to use a GPU" in (cluster.folder / "results/smoke/logs/check.log").read_text()
+    output = cluster.snakemake("check", *PROFILE, fails=True)
+    assert "told to use a GPU" in output and "Locks hold on" in output
+    assert "submit limit is 20 job(s), below --jobs 100" in output
     assert len(jobs(slurm, cluster.folder)) == 1

@@ -88,6 +88,16 @@ def cluster_resources(stage, name, gpu=False, shared=False):
     return {key: value for key, value in resources.items() if value is not None}
 
 
+def locks_to_check(wildcards):
+    """No files: Snakemake calls this only if `check` is asked for, and before it starts the job."""
+    if IN_CONTROLLER:
+        from cmcs.jobs.check import begin_check
+
+        with exit_on_error():
+            begin_check(PLAN, most_cluster_jobs())
+    return []
+
+
 def one_of(names):
     return "|".join(names) or "(?!)"  # which matches nothing
 

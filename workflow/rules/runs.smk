@@ -85,6 +85,8 @@ rule own_metrics:
 
 rule check:
     """One short job that tries what a training needs of a new cluster."""
+    input:
+        locks_to_check,
     log:
         f"{STUDY}/logs/check.log",
     retries: 0
