@@ -8,10 +8,12 @@ from typing import Any
 
 import yaml
 
+from cmcs import __version__
 from cmcs.errors import CmcsError
 from cmcs.files import atomic
 from cmcs.report.aggregate import current_outputs
 from cmcs.report.own_files import own_files
+from cmcs.report.short_config import short_config
 from cmcs.study import datasets
 from cmcs.study.paths import blind_file
 from cmcs.study.plan import Plan
@@ -36,8 +38,8 @@ def export_study(plan: Plan, archive: Path, weights: bool) -> int:
         files |= {folder.own(path): path for path in products}
     own = own_files(plan, codes=weights)
     files |= own.files
-    config = _portable(plan) | own.config
-    texts = {f"{plan.config.study}.yaml": yaml.safe_dump(config, sort_keys=False), **own.texts}
+    config = short_config(plan) | {key: entries for key, entries in own.config.items() if entries}
+    texts = {f"{plan.config.study}.yaml": _as_yaml(config), **own.texts}
     if records := datasets.own_records(plan, moved=True):
         content = {"format": datasets.FORMAT, "datasets": records}
         texts[str(plan.folder / datasets.RECORD)] = json.dumps(content, indent=1)
@@ -53,10 +55,8 @@ def export_study(plan: Plan, archive: Path, weights: bool) -> int:
     return len(results)
 
 
-def _portable(plan: Plan) -> dict[str, Any]:
-    """The whole configuration, less what belongs to the machine that ran it."""
-    local = {"extends", "reuse", "data_dir", "compute", "slurm", "partial", "retrain"}
-    config = plan.config.model_dump(mode="json", exclude=local)
-    for name, settings in plan.config.data.items():
-        config["data"][name] |= datasets.file_names(settings)
-    return config
+def _as_yaml(config: dict[str, Any]) -> str:
+    heading = f"# For cmcs {__version__}. Keys that are left out have its defaults.\n"
+    return heading + yaml.safe_dump(
+        config, sort_keys=False, allow_unicode=True, default_flow_style=None
+    )

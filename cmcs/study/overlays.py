@@ -34,7 +34,7 @@ def _with_paper_only(overlays: list[Overlay]) -> list[Overlay]:
     """The block `paper_only` is an overlay of its own, above config.yaml, in that one study."""
     whole = reduce(merged, overlays)
     rest: list[Overlay] = [{k: each[k] for k in each if k != "paper_only"} for each in overlays]
-    # An export is a whole configuration, and must plan the runs that it was made with.
+    # The first release's exports are whole configurations, and must plan only their own runs.
     exported = any(each.keys() >= _SECTIONS and "paper_only" not in each for each in overlays)
     if whole["study"] == "paper" and not exported and isinstance(whole["paper_only"], Mapping):
         return [rest[0], whole["paper_only"], *rest[1:]]
