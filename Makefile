@@ -22,10 +22,10 @@ bench: $(INSTALLED)
 	$(BIN)/python benchmarks/metrics.py
 	$(BIN)/python benchmarks/dci.py
 
-gpu: $(INSTALLED)
-	$(BIN)/python -c "import torch; assert torch.cuda.is_available(), 'torch finds no GPU'"
-	$(BIN)/pytest tests/training/test_gpu.py
-	$(BIN)/python benchmarks/train_step.py --all --device cuda
+# Where Python already has torch, nothing is installed, so a site's own build is what gets tested.
+gpu:
+	@test -d $(BIN) || $(PYTHON) -c "import torch" 2>/dev/null || $(MAKE) $(INSTALLED)
+	PATH="$(CURDIR)/$(BIN):$$PATH" PYTHONPATH="$(CURDIR)" $(PYTHON) benchmarks/gpu.py $(ARGS)
 
 $(INSTALLED): pyproject.toml envs/constraints.txt
 	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('cmcs needs Python 3.11 or newer. Try: make PYTHON=python3.12')"

@@ -28,26 +28,62 @@ class Images(Dataset):
         return image, torch.from_numpy(self.labels[row])
 
 
+class Patches(nn.Module):
+    """A pixel shuffle in which the colour varies fastest."""
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return F.pixel_shuffle(maps.unflatten(1, (16, -1)).transpose(1, 2).flatten(1, 2), 4)
+
+
+def paper_network(side: int, channels: int) -> tuple[nn.Sequential, nn.Sequential]:
+    hidden = 128 if channels == 1 else 256
+    trunk = nn.Sequential(
+        *(nn.Conv2d(channels, 32, 4, 2), nn.ReLU()),
+        *(nn.Conv2d(32, 32, 4, 2), nn.ReLU()),
+        *(nn.Conv2d(32, 64, 4, 2), nn.ReLU()),
+        *(nn.Conv2d(64, 64, 4, 2), nn.ReLU()),
+        *(nn.Flatten(), nn.Linear(256, hidden)),
+    )
+    return trunk, nn.Sequential(
+        *(nn.Linear(LATENT_DIM, hidden), nn.ReLU()),
+        *(nn.Linear(hidden, 1024), nn.ReLU(), nn.Unflatten(1, (64, 4, 4))),
+        *(nn.ConvTranspose2d(64, 64, 4, 2, 1), nn.ReLU()),
+        *(nn.ConvTranspose2d(64, 32, 4, 2, 1), nn.ReLU()),
+        *(nn.ConvTranspose2d(32, 32, 4, 2, 1), nn.ReLU()),
+        nn.ConvTranspose2d(32, channels, 4, 2, 1),
+    )
+
+
+def small_network(side: int, channels: int) -> tuple[nn.Sequential, nn.Sequential]:
+    reach, maps = 1 if channels == 1 else 0, (32, side // 16, side // 16)
+    trunk = nn.Sequential(
+        *(nn.Conv2d(channels, 32, 4 + 8 * reach, 4, 4 * reach), nn.ReLU()),
+        *(nn.Conv2d(32, 32, 4, 2, 1), nn.ReLU()),
+        *(nn.Conv2d(32, 32, 4, 2, 1), nn.ReLU()),
+        *(nn.Flatten(), nn.Linear(math.prod(maps), 256), nn.ReLU()),
+        *(nn.Linear(256, 256), nn.ReLU()),
+        nn.Linear(256, 256),
+    )
+    return trunk, nn.Sequential(
+        *(nn.Linear(LATENT_DIM, 256), nn.ReLU()),
+        *(nn.Linear(256, 256), nn.ReLU()),
+        *(nn.Linear(256, math.prod(maps)), nn.ReLU(), nn.Unflatten(1, maps)),
+        *(nn.ConvTranspose2d(32, 32, 4, 2, 1), nn.ReLU()),
+        *(nn.ConvTranspose2d(32, 32, 4, 2, 1), nn.ReLU()),
+        *(nn.Conv2d(32, 16 * channels, 1 + 2 * reach, padding=reach), Patches()),
+    )
+
+
+NETWORKS = {"paper": paper_network, "small": small_network}
+
+
 class AutoEncoder(nn.Module):
-    def __init__(self, channels: int, heads: int) -> None:
+    def __init__(self, network: str, image_shape: tuple[int, ...], heads: int) -> None:
         super().__init__()
-        hidden = 128 if channels == 1 else 256
-        self.trunk = nn.Sequential(
-            *(nn.Conv2d(channels, 32, 4, 2), nn.ReLU()),
-            *(nn.Conv2d(32, 32, 4, 2), nn.ReLU()),
-            *(nn.Conv2d(32, 64, 4, 2), nn.ReLU()),
-            *(nn.Conv2d(64, 64, 4, 2), nn.ReLU()),
-            *(nn.Flatten(), nn.Linear(256, hidden)),
-        )
+        self.trunk, decoder = NETWORKS[network](*image_shape[1:])
+        hidden = decoder[0].out_features
         self.heads = nn.ModuleList(nn.Linear(hidden, LATENT_DIM) for _ in range(heads))
-        self.decoder = nn.Sequential(
-            *(nn.Linear(LATENT_DIM, hidden), nn.ReLU()),
-            *(nn.Linear(hidden, 1024), nn.ReLU(), nn.Unflatten(1, (64, 4, 4))),
-            *(nn.ConvTranspose2d(64, 64, 4, 2, 1), nn.ReLU()),
-            *(nn.ConvTranspose2d(64, 32, 4, 2, 1), nn.ReLU()),
-            *(nn.ConvTranspose2d(32, 32, 4, 2, 1), nn.ReLU()),
-            nn.ConvTranspose2d(32, channels, 4, 2, 1),
-        )
+        self.decoder = decoder
 
     def error(self, codes: Tensor, images: Tensor) -> Tensor:
         logits = self.decoder(codes)
@@ -57,8 +93,10 @@ class AutoEncoder(nn.Module):
 
 
 class BetaVAE(AutoEncoder):
-    def __init__(self, channels: int, factor_sizes: tuple[int, ...]) -> None:
-        super().__init__(channels, heads=2)
+    def __init__(
+        self, network: str, image_shape: tuple[int, ...], factor_sizes: tuple[int, ...]
+    ) -> None:
+        super().__init__(network, image_shape, heads=2)
 
     def forward(self, images: Tensor, labels: Tensor) -> Tensor:
         features = self.trunk(images)
@@ -71,8 +109,10 @@ class BetaVAE(AutoEncoder):
 class CmcsGT(AutoEncoder):
     step: Tensor
 
-    def __init__(self, channels: int, factor_sizes: tuple[int, ...]) -> None:
-        super().__init__(channels, heads=1)
+    def __init__(
+        self, network: str, image_shape: tuple[int, ...], factor_sizes: tuple[int, ...]
+    ) -> None:
+        super().__init__(network, image_shape, heads=1)
         sizes = torch.tensor(factor_sizes)
         self.register_buffer("step", 2 * math.pi / sizes)
         self.origin = nn.Parameter(
@@ -96,9 +136,14 @@ MODELS = {"beta_vae": BetaVAE, "cmcs_gt": CmcsGT}
 
 
 def descend(
-    model: nn.Module, optimiser: torch.optim.Adam, images: Tensor, labels: Tensor
+    model: nn.Module,
+    optimiser: torch.optim.Adam,
+    images: Tensor,
+    labels: Tensor,
+    bf16: bool = False,
 ) -> Tensor:
-    loss = model(images, labels)
+    with torch.autocast(images.device.type, torch.bfloat16, enabled=bf16):
+        loss = model(images, labels)
     optimiser.zero_grad()
     loss.backward()
     nn.utils.clip_grad_norm_(model.parameters(), 1.0)
@@ -107,12 +152,16 @@ def descend(
 
 
 def steps(
-    model: nn.Module, pixels: np.ndarray, labels: np.ndarray, device: torch.device
+    model: nn.Module,
+    pixels: np.ndarray,
+    labels: np.ndarray,
+    device: torch.device,
+    bf16: bool = False,
 ) -> Iterator[None]:
-    """Train without end, yielding before each step's update."""
+    """Train without end, yielding after each step."""
     optimiser = torch.optim.Adam(model.to(device).parameters(), lr=1e-4)
     loader = DataLoader(Images(pixels, labels), batch_size=64, shuffle=True, drop_last=True)
     while True:
         for images, ranks in loader:
+            descend(model, optimiser, images.to(device), ranks.to(device), bf16)
             yield
-            descend(model, optimiser, images.to(device), ranks.to(device))

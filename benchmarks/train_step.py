@@ -1,178 +1,110 @@
-"""Time the plain training loop and ours in turn, on the paper's network at batch 64.
-
-Each side runs in a process of its own, as our loop tunes the allocator of the whole process.
-"""
+"""Time a step of the plain loop and of ours, at batch 64, with one thread a job on every core."""
 
 import argparse
 import json
-import multiprocessing
 import statistics
-import time
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
-from itertools import islice
-from typing import Any, Literal
+from itertools import count, islice, product
+from typing import Any
 
 import baseline
+import joblib
 import numpy as np
 import torch
+from threadpoolctl import threadpool_limits
+from timing import DATA, WARM_UP_STEPS, Case, Team, Work, our_loop, plain_loop
 from torch.utils.flop_counter import FlopCounterMode
 
-from cmcs.data.renderers import dsprites, shapes3d
-from cmcs.data.samplers import Pool
-from cmcs.methods import BUILT_IN, Task
-from cmcs.networks import Architecture
 from cmcs.training import devices
-from cmcs.training.feed import Feed
-from cmcs.training.loop import train
-from cmcs.training.recipe import Recipe
 
-DATA = {
-    "grey": (dsprites.render, (3, 6, 40, 32, 32)),
-    "colour": (shapes3d.render, (10, 10, 10, 2, 4, 3)),
-}
-WARM_UP_LAPS = 2
+MATRIX_SIDE = {"cpu": 1024, "cuda": 4096}
+ROW = (
+    "{network:<6}{method:<9}{images:<7} plain {baseline_ms:6.1f} ms, ours {ours_ms:5.1f} ms: "
+    "{speedup:.2f} times as fast, {matmul_share:.0%} of {matmul_gflops:.0f} GFLOP/s a job "
+    "({jobs} at once on {device})"
+)
 
 
-@dataclass(frozen=True)
-class Case:
-    method: str
-    images: str
-    device: Literal["cpu", "cuda"]
-    threads: int
-    laps: int
-    precision: Literal["float32", "bf16"] = "float32"
-
-    @property
-    def steps_a_lap(self) -> int:
-        """A GPU runs behind the host, so it is timed over many steps."""
-        return 1 if self.device == "cpu" else 50
-
-    @property
-    def steps(self) -> int:
-        return (WARM_UP_LAPS + self.laps) * self.steps_a_lap + 1
-
-    def data(self) -> tuple[np.ndarray, np.ndarray, tuple[int, ...]]:
-        render, sizes = DATA[self.images]
-        labels = np.random.default_rng(0).integers(sizes, size=(1024, len(sizes)))
-        return render(labels), labels, sizes
-
-
-class Stopwatch:
-    def __init__(self, case: Case) -> None:
-        self.case = case
-        self.marks: dict[int, float] = {}
-
-    def mark(self, step: int) -> None:
-        if step % self.case.steps_a_lap == 0:
-            if self.case.device == "cuda":
-                torch.cuda.synchronize()
-            self.marks[step] = time.perf_counter()
-
-    def milliseconds(self) -> list[float]:
-        laps = np.diff(list(self.marks.values()))[WARM_UP_LAPS:]
-        return list(1000 * laps / self.case.steps_a_lap)
-
-
-def time_baseline(case: Case) -> list[float]:
+def torch_products(case: Case) -> Work:
     torch.set_num_threads(case.threads)
+    matrix = torch.randn((MATRIX_SIDE[case.device],) * 2, device=case.device)
+    return Work(matrix @ matrix for _ in count())
+
+
+def numpy_products(case: Case) -> Work:
+    """On AMD's processors, NumPy's library is faster than torch's."""
+    threadpool_limits(case.threads)
+    matrix = np.random.default_rng(0).random((MATRIX_SIDE["cpu"],) * 2, np.float32)
+    return Work(matrix @ matrix for _ in count())
+
+
+def operations_of_plain_step(case: Case) -> int:
     pixels, labels, sizes = case.data()
-    model, watch = baseline.MODELS[case.method](pixels.shape[-1], sizes), Stopwatch(case)
-    loop = baseline.steps(model, pixels, labels, torch.device(case.device))
-    for step, _ in enumerate(islice(loop, case.steps)):
-        watch.mark(step)
-    return watch.milliseconds()
-
-
-def time_ours(case: Case) -> list[float]:
-    device, watch = devices.first(case.device, case.threads), Stopwatch(case)
-    pixels, labels, sizes = case.data()
-
-    class TimedFeed(Feed):
-        def __getitem__(self, step: int) -> tuple[torch.Tensor, torch.Tensor]:
-            watch.mark(step)
-            return super().__getitem__(step)
-
-    networks = Architecture("paper", pixels.shape[1:], bf16=case.precision == "bf16")
-    loss: Literal["bce", "mse"] = "bce" if case.images == "grey" else "mse"
-    method = BUILT_IN[case.method]
-    model = method(method.Settings(), Task(networks, baseline.LATENT_DIM, sizes, len(pixels), loss))
-    draw, rows = model.sampler().over(Pool(labels, sizes, seed=0)), np.arange(len(pixels))
-    resident = case.device == "cuda"
-    feed = TimedFeed(pixels, rows, draw, batch_size=64, seed=0, device=device, resident=resident)
-    train(model, feed, Recipe(steps=case.steps), device)
-    return watch.milliseconds()
-
-
-def flops_and_peak(case: Case) -> tuple[float, float]:
-    """The operations of one step, and those a second of a large matrix product."""
-    torch.set_num_threads(case.threads)
-    pixels, labels, sizes = case.data()
-    model = baseline.MODELS[case.method](pixels.shape[-1], sizes)
+    model = baseline.MODELS[case.method](case.network, pixels.shape[1:], sizes)
     with FlopCounterMode(display=False) as counter:
         images = torch.from_numpy(pixels[:64]).permute(0, 3, 1, 2) / 255
         model(images, torch.from_numpy(labels[:64])).backward()
-    side = 1536 if case.device == "cpu" else 8192
-    matrix, seconds = torch.randn(side, side, device=case.device), []
-    for _ in range(8):
-        start = time.perf_counter()
-        (matrix @ matrix)[0, 0].item()
-        seconds.append(time.perf_counter() - start)
-    return counter.get_total_flops(), 2 * side**3 / min(seconds)
+    return counter.get_total_flops()
 
 
-def measure(case: Case, rounds: int) -> dict[str, Any]:
+def measure(case: Case, rounds: int, theirs: Team, ours: Team) -> dict[str, Any]:
     """Short turns, so that a machine whose speed drifts treats both sides alike."""
-    plain, ours, spawn = [], [], multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(1, spawn) as theirs, ProcessPoolExecutor(1, spawn) as own:
-        for _ in range(rounds):
-            plain += theirs.submit(time_baseline, case).result()
-            ours += own.submit(time_ours, case).result()
-    flops, peak = flops_and_peak(case)
-    baseline_ms, ours_ms = statistics.median(plain), statistics.median(ours)
+    turns = [(theirs.time(plain_loop, case), ours.time(our_loop, case)) for _ in range(rounds)]
+    baseline_ms, ours_ms = (
+        statistics.median(1000 * ours.jobs / pace.steps_a_second for pace in side)
+        for side in zip(*turns, strict=True)
+    )
+    libraries = [torch_products, numpy_products] if case.device == "cpu" else [torch_products]
+    products = max(ours.time(library, case).steps_a_second for library in libraries) / ours.jobs
+    matmul_rate = products * 2 * MATRIX_SIDE[case.device] ** 3
     return {
+        "network": case.network,
         "method": case.method,
         "images": case.images,
         "precision": case.precision,
         "device": devices.describe(torch.device(case.device)),
+        "jobs": ours.jobs,
         "baseline_ms": baseline_ms,
         "ours_ms": ours_ms,
         "speedup": baseline_ms / ours_ms,
-        "matmul_gflops": peak / 1e9,
-        "matmul_share": flops / (ours_ms / 1000) / peak,
+        "matmul_gflops": matmul_rate / 1e9,
+        "matmul_share": operations_of_plain_step(case) / (ours_ms / 1000) / matmul_rate,
     }
 
 
 def print_profile(case: Case) -> None:
+    steps = our_loop(case).steps
+    list(islice(steps, WARM_UP_STEPS))
     with torch.profiler.profile() as profile:
-        time_ours(case)
+        list(islice(steps, 10))
     print(profile.key_averages().table(sort_by="self_cpu_time_total", row_limit=10))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--all", action="store_true", help="CMCS-GT and colour images too")
+    parser.add_argument("--all", action="store_true", help="the small network and colour too")
     parser.add_argument("--json", action="store_true", help="one JSON object a case")
     parser.add_argument("--profile", action="store_true", help="where our step's time goes")
+    parser.add_argument("--method", choices=baseline.MODELS, default="beta_vae")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--precision", choices=["float32", "bf16"], default="float32")
-    parser.add_argument("--threads", type=int, default=torch.get_num_threads())
-    parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--laps", type=int, default=8, help="timings a round")
+    parser.add_argument("--threads", type=int, default=1, help="of each job")
+    parser.add_argument("--jobs", type=int, help="at once; by default they fill the cores")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--laps", type=int, default=8, help="tenths of a second a turn")
+    parser.add_argument("--cpu-time", action="store_true", help="for a machine that is busy")
     args = parser.parse_args()
-    kinds = [(method, images) for images in DATA for method in baseline.MODELS]
-    for method, images in kinds if args.all else kinds[:1]:
-        case = Case(method, images, args.device, args.threads, args.laps, args.precision)
-        if args.profile:
-            print_profile(case)
-            continue
-        row = measure(case, args.rounds)
-        text = (
-            "{method:<9}{images:<7} plain {baseline_ms:6.2f} ms, ours {ours_ms:6.2f} ms: "
-            "{speedup:.2f} times as fast, {matmul_share:.0%} of {matmul_gflops:.0f} GFLOP/s "
-            "({device})"
-        )
-        print(json.dumps(row) if args.json else text.format(**row), flush=True)
+    torch.set_num_threads(args.threads)
+    filling = max(1, joblib.cpu_count() // args.threads) if args.device == "cpu" else 1
+    shared = (args.device, args.precision, args.threads, args.laps / 10, args.cpu_time)
+    kinds = list(product(baseline.NETWORKS, [args.method], DATA))
+    with Team(args.jobs or filling) as theirs, Team(args.jobs or filling) as ours:
+        for kind in kinds if args.all else kinds[:1]:
+            case = Case(*kind, *shared)
+            if args.profile:
+                print_profile(case)
+                continue
+            row = measure(case, args.rounds, theirs, ours)
+            print(json.dumps(row) if args.json else ROW.format(**row), flush=True)
 
 
 if __name__ == "__main__":

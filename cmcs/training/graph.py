@@ -15,6 +15,8 @@ StepFunction = Callable[[Tensor, Tensor, int], Tensor]
 TRIAL_STEPS = 4
 # cuDNN's gradients are not bitwise repeatable, so the two paths can only agree this closely.
 LOSS_TOLERANCE = 0.01
+# Rounding to bfloat16 magnifies that noise. A faulty replay still shows in the weights' update.
+BF16_LOSS_TOLERANCE = 0.05
 UPDATE_TOLERANCE = 0.1
 
 
@@ -66,6 +68,7 @@ def checked_replay(
 ) -> StepFunction:
     """The replayed step if it trains as the eager one does, else the eager one, with a warning."""
     start = step.snapshot()
+    tolerance = BF16_LOSS_TOLERANCE if step.model.task.networks.bf16 else LOSS_TOLERANCE
 
     def trial(function: StepFunction) -> tuple[Tensor, Tensor]:
         step.restore(start)
@@ -79,7 +82,7 @@ def checked_replay(
     try:
         replay = recorder(step, *feed[0])
         terms, update = trial(replay)
-        same_terms = torch.allclose(terms, eager_terms, rtol=LOSS_TOLERANCE, atol=1e-3)
+        same_terms = torch.allclose(terms, eager_terms, rtol=tolerance, atol=1e-3)
         same_update = (update - eager_update).norm() <= UPDATE_TOLERANCE * eager_update.norm()
         problem = None if same_terms and same_update else "its results differ from eager steps"
     except RuntimeError as error:

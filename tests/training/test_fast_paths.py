@@ -78,11 +78,13 @@ def test_skipping_the_black_ground_changes_nothing(network):
 
 
 @pytest.mark.parametrize("channels", [1, 3])
-@pytest.mark.parametrize("method", ["beta_vae", "cmcs_gt"])
-def test_our_step_is_the_baselines_step(make_run, method, channels):
+@pytest.mark.parametrize(
+    ("method", "network"), [("beta_vae", "paper"), ("cmcs_gt", "paper"), ("cmcs_gt", "small")]
+)
+def test_our_step_is_the_baselines_step(make_run, method, network, channels):
     settings = {"beta": 1} if method == "beta_vae" else {"alpha": 100}
-    model, feed = make_run(method, network="paper", channels=channels, **settings)
-    plain = baseline["MODELS"][method](channels, model.task.factor_sizes)
+    model, feed = make_run(method, network=network, channels=channels, **settings)
+    plain = baseline["MODELS"][method](network, feed[0][0].shape[1:], model.task.factor_sizes)
     pairs = list(zip(model.parameters(), plain.parameters(), strict=True))
     with torch.no_grad():
         for ours, theirs in pairs:
@@ -168,9 +170,22 @@ def broken(step, pixels, labels):
     raise RuntimeError("operation not permitted when stream is capturing")
 
 
+@pytest.mark.parametrize(
+    ("bf16", "error", "is_used"), [(False, 0.015, False), (True, 0.015, True), (True, 0.1, False)]
+)
+def test_a_replay_may_differ_more_in_bf16(make_run, bf16, error, is_used):
+    def inexact(step, pixels, labels):
+        return lambda *arguments: step(*arguments) * (1 + error)
+
+    model, feed = make_run("beta_vae", bf16=bf16)
+    step = Step(model, Recipe(), CPU)
+    assert (checked_replay(step, feed, inexact) is not step) == is_used
+
+
+@pytest.mark.parametrize("bf16", [False, True])
 @pytest.mark.parametrize("recorder", [faithful, stale_batch, stale_rate, broken])
-def test_a_replay_is_used_only_if_it_agrees_with_eager_steps(make_run, caplog, recorder):
-    model, feed = make_run("cmcs_gt")
+def test_a_replay_is_used_only_if_it_agrees_with_eager_steps(make_run, caplog, recorder, bf16):
+    model, feed = make_run("cmcs_gt", bf16=bf16)
     step = Step(model, Recipe(), CPU)
     before = step.snapshot()
     chosen = checked_replay(step, feed, recorder)

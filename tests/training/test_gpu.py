@@ -34,7 +34,7 @@ def test_every_method_trains_and_a_static_one_is_replayed(make_run, method, bf16
     eager, replayed = histories
     assert replayed.divergence is None
     assert replayed.cuda_graph == model.static
-    assert totals(replayed) == pytest.approx(totals(eager), rel=0.02)
+    assert totals(replayed) == pytest.approx(totals(eager), rel=0.05 if bf16 else 0.02)
 
 
 @pytest.mark.parametrize("resident", [False, True])
