@@ -124,6 +124,11 @@ def test_curves_are_the_mean_over_seeds(plan):
     assert mig.get_ydata() == pytest.approx([1.875, 2.5, 3.75, 7.5])
 
 
+def test_a_run_that_did_not_track_its_mig_is_named(study):
+    plan = study(lambda run: outcome(run) | ({"curve": []} if run.seed == 2 else {}), **STUDY)
+    assert "before MIG was tracked: CMCS-GT (seed 2)." in words_in(drawn(plan, "migs"))
+
+
 def test_the_tradeoff_has_each_seed_and_their_mean(plan):
     figure = drawn(plan, "figure7")
     assert figure.axes[2].collections[0].get_offsets().tolist() == [[101, 50], [102, 50]]

@@ -30,6 +30,8 @@ def words_of(plan: Plan, name: str, picks: Picks) -> Words:
     reading, warnings = kind.CAPTION, list(statement.warnings)
     if figure.needs_pictures and any(pick.variant.finished and not pick.shown for pick in every):
         warnings.insert(0, "Incomplete: some finished runs have no pictures yet.")
+    if figure.kind == "mig_curves" and (untracked := _without_mig(every)):
+        warnings.append(f"Left out, as they were trained before MIG was tracked: {untracked}.")
     if unfitted := [pick.group.name for pick in every if pick.variant.unfitted]:
         warnings.append(f"Not fitted: {listed(unfitted)}.")
     if criteria := [_CRITERIA[pick.chosen_on] for pick in every if pick.group.searched]:
@@ -45,6 +47,15 @@ def words_of(plan: Plan, name: str, picks: Picks) -> Words:
 def caption(kind: str, words: Words) -> str:
     """One paragraph, with no number, as the paper that shows the figure gives its own."""
     return " ".join([f"{module_of(kind).TITLE}.", *words.warnings, *words.small_print])
+
+
+def _without_mig(picks: list[Pick]) -> str:
+    names = []
+    for pick in picks:
+        curves = {each.run.seed: each.history.get("curve", []) for each in pick.variant.finished}
+        if seeds := [seed for seed, rows in curves.items() if all("mig" not in r for r in rows)]:
+            names.append(f"{pick.group.name} ({seed_list(seeds)})")
+    return listed(names)
 
 
 def _settings(picks: Picks) -> str:

@@ -9,10 +9,7 @@ from cmcs.report.figures.curves import MARKS, draw_lines, heights
 from cmcs.study.plan import Plan
 
 TITLE = "MIG over training"
-CAPTION = (
-    "Lines are the mean over seeds on a fixed sample of training images, and bands the range. A "
-    "run that was trained before its MIG was asked for is left out."
-)
+CAPTION = "Lines are the mean over seeds on a fixed sample of training images, and bands the range."
 
 
 def draw(plan: Plan, picks: Picks) -> Figure:
