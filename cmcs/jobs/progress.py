@@ -7,7 +7,7 @@ from pathlib import Path
 from cmcs.jobs.logs import failure, last_message, was_stopped
 
 MOST_LISTED = 8
-_STAGES = ("train", "encode", "own_metrics", "metrics")
+_STAGES = ("train", "encode", "metrics")  # one job a run, which `own_metrics` is not
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,11 @@ class Job:
     def title(self) -> str:
         if self.log is None:
             return self.rule
-        if self.rule in _STAGES:  # the log lies in the run's folder, whose name ends in a hash
-            return f"{self.rule} {self.log.parent.name.rpartition('-')[0]}"
+        run = self.log.parent.name.rpartition("-")[0]  # a run's folder ends in a hash
+        if self.rule in _STAGES:
+            return f"{self.rule} {run}"
+        if self.rule == "own_metrics":  # scores-METRIC-HASH.log
+            return f"{self.log.stem.split('-')[1]} {run}"
         return self.log.stem
 
 

@@ -7,10 +7,12 @@ import numpy as np
 from cmcs.files import read_arrays, write_json
 from cmcs.jobs.job import locked
 from cmcs.metrics import score
+from cmcs.metrics.catalogue import CIRCULAR
 from cmcs.metrics.held_out import held_out_scores
 from cmcs.metrics.own import measure_own
 from cmcs.metrics.scores import UndefinedError
-from cmcs.study.plan import Plan
+from cmcs.study.late_scores import LATE_SCORES
+from cmcs.study.plan import MethodInfo, Plan
 from cmcs.study.results import CODES_FORMAT, SCORES_FORMAT
 from cmcs.study.targets import HEADLINE_METRICS
 
@@ -33,14 +35,37 @@ def score_own_metric(plan: Plan, name: str) -> None:
     run, _, metric = name.partition("/")
     with locked(plan, run) as folder:
         table, record = read_arrays(folder.codes, version=CODES_FORMAT)
-        outcome: dict[str, float | str] = {}
-        if not record["divergence"]:
-            source = plan.own_metrics[metric]
-            try:
-                outcome["value"] = measure_own(source, table["codes"], table["factors"])
-            except UndefinedError as reason:
-                outcome["undefined"] = str(reason)
+        if record["divergence"]:
+            outcome = {}
+        elif metric in LATE_SCORES:
+            outcome = _late_scores(plan, plan.methods[folder.run.method], metric, table)
+        else:
+            outcome = _own_score(plan, metric, table)
         write_json(folder.own(folder.own_scores[metric]), outcome, version=SCORES_FORMAT)
+
+
+def _own_score(plan: Plan, metric: str, table: dict[str, np.ndarray]) -> dict[str, Any]:
+    try:
+        value = measure_own(plan.own_metrics[metric], table["codes"], table["factors"])
+    except UndefinedError as reason:
+        return {"undefined": {metric: str(reason)}}
+    return {"values": {metric: value}}
+
+
+def _late_scores(
+    plan: Plan, method: MethodInfo, file: str, table: dict[str, np.ndarray]
+) -> dict[str, Any]:
+    scores = score(
+        table["codes"],
+        table["factors"],
+        metrics=[name for name in LATE_SCORES[file] if not name.endswith(CIRCULAR)],
+        factor_names=table["factor_names"].tolist(),
+        angles=method.codes_are_angles,
+        discrete=method.codes_are_discrete,
+        code_sd=table.get("code_sd"),
+        settings=plan.config.metrics,
+    ).to_dict()
+    return {part: scores[part] for part in ("values", "undefined", "notes")}
 
 
 def _scores(

@@ -73,8 +73,9 @@ class RunFolder:
 
     @property
     def own_scores(self) -> dict[str, Path]:
-        """The file of each own metric."""
-        names = self.plan.own_score_names
+        """The file of each own metric, and of each late score that a table asks of this run."""
+        late = self.plan.late_scores.get(self.run.name, [])
+        names = self.plan.own_score_names | {key: f"{key}-{self.plan.scores_hash}" for key in late}
         return {metric: self._find(f"scores-{name}.json") for metric, name in names.items()}
 
     def reachable_own_scores(self) -> list[Path]:

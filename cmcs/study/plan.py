@@ -92,6 +92,7 @@ class Plan(Settings):
     methods: dict[str, MethodInfo]
     own_networks: dict[str, Source] = {}
     own_metrics: dict[str, Source] = {}
+    late_scores: dict[str, list[str]] = {}  # by run; see late_scores.py
     runs: dict[str, Run]
     tables: dict[str, Table]
     figures: dict[str, Figure]
@@ -140,7 +141,7 @@ class Plan(Settings):
 
     def narrowed(self, *targets: str) -> Self:
         """Only these tables and figures, with their runs, data sets and methods."""
-        runs = self.runs_of(*targets)
+        runs, late = self.runs_of(*targets), self.late_scores
         parts = {
             "runs": {run.name: run for run in runs},
             "datasets": {run.dataset: self.datasets[run.dataset] for run in runs},
@@ -148,6 +149,7 @@ class Plan(Settings):
             "tables": {name: self.tables[name] for name in targets if name in self.tables},
             "figures": {name: self.figures[name] for name in targets if name in self.figures},
             "selected": {name: self.selected[name] for name in targets},
+            "late_scores": {run.name: late[run.name] for run in runs if run.name in late},
         }
         return self.model_copy(update=parts)
 

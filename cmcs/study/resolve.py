@@ -16,6 +16,7 @@ from cmcs.plugins import Source
 from cmcs.study.config import Config
 from cmcs.study.datasets import describe_dataset
 from cmcs.study.grids import Layer, expand
+from cmcs.study.late_scores import late_scores
 from cmcs.study.own import read_plugins
 from cmcs.study.paths import study_folder
 from cmcs.study.plan import Plan, Run
@@ -58,6 +59,7 @@ def resolve(config: Config) -> Plan:
         methods={run.method: known_methods.find(run.method).info() for run in runs.values()},
         own_networks=own_networks,
         own_metrics=own_metrics,
+        late_scores=late_scores(targets, selected, config.metrics),
         runs=runs,
         tables={name: each for name, each in targets.items() if isinstance(each, Table)},
         figures={name: each for name, each in targets.items() if isinstance(each, Figure)},

@@ -17,6 +17,7 @@ from cmcs.metrics import METRICS, MetricInfo
 from cmcs.metrics.enriched.collapse import without_trivial_modularity
 from cmcs.study.config import Config
 from cmcs.study.datasets import record_own_datasets
+from cmcs.study.late_scores import LATE_SCORES
 from cmcs.study.paths import RunFolder, blind_file, study_folder
 from cmcs.study.plan import Gathered, Plan, Run
 from cmcs.study.targets import HEADLINE_METRICS
@@ -135,12 +136,21 @@ def _scores(plan: Plan, run: Run) -> dict[str, Any] | None:
         return None
     record = without_trivial_modularity(read_json(folder.scores, version=SCORES_FORMAT))
     for metric, path in folder.own_scores.items():
-        own = read_json(path, version=SCORES_FORMAT) if path.exists() else {}
-        if "value" in own:
-            record["values"][metric] = own["value"]
-        elif not record["divergence"]:
-            record["undefined"][metric] = own.get("undefined", _NOT_SCORED)
+        if not record["divergence"]:
+            _add_own_scores(record, metric, path)
     return record
+
+
+def _add_own_scores(record: dict[str, Any], metric: str, path: Path) -> None:
+    if path.exists():
+        own = read_json(path, version=SCORES_FORMAT)
+        record["values"] |= own.get("values", {})
+        record["undefined"] |= own.get("undefined", {})
+        record["notes"] += [note for note in own.get("notes", []) if note not in record["notes"]]
+        return
+    for name in LATE_SCORES.get(metric, [metric]):
+        if name not in record["values"]:
+            record["undefined"].setdefault(name, _NOT_SCORED)
 
 
 def _as_trained(plan: Plan, run: Run) -> Run:

@@ -30,6 +30,13 @@ def test_the_display_counts_runs_and_gives_the_step_and_time_left(tmp_path):
     assert progress.details()[8:] == ["  and 2 more"]
 
 
+def test_a_runs_several_further_metrics_are_named_and_are_not_counted_as_runs(tmp_path):
+    progress = Progress({"own_metrics": 3, "total": 5})
+    progress.start(0, Job("own_metrics", tmp_path / "first-0a" / "scores-irs-1b.log"))
+    assert progress.summary() == "0 of 5 jobs done, 1 running, 0 failed"
+    assert progress.details() == ["  irs first"]
+
+
 def test_a_failure_is_told_once_with_its_cause_and_a_stop_is_none(tmp_path):
     progress = Progress({"total": 3})
     broken = job_with(tmp_path / "a-0", "The job failed: two\nlines\nTraceback (most recent")

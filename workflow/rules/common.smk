@@ -13,6 +13,7 @@ from cmcs.jobs.resources import Sizes
 from cmcs.report import outputs
 from cmcs.report.aggregate import Aggregates
 from cmcs.study import paths, results
+from cmcs.study.late_scores import LATE_SCORES
 from cmcs.study.shipped import ROOT
 
 default_to_all_cores()

@@ -63,6 +63,7 @@ rule metrics:
 
 
 rule own_metrics:
+    """Also the built-in scores that are computed only for the tables that show them."""
     input:
         codes_of_run,
     output:
@@ -70,7 +71,7 @@ rule own_metrics:
     log:
         f"{RUN}/scores-{{metric}}-{{hash}}.log",
     wildcard_constraints:
-        metric=one_of(PLAN.own_metrics),
+        metric=one_of([*PLAN.own_metrics, *LATE_SCORES]),
         hash="[0-9a-f]+",
     priority: 1
     conda:
