@@ -3,12 +3,14 @@
 import re
 import reprlib
 from functools import reduce
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from cmcs.data import DataSettings
+from cmcs.data.catalogue import CATALOGUE
 from cmcs.errors import warn
 from cmcs.evaluation.settings import EvaluationSettings
 from cmcs.metrics import MetricSettings
@@ -17,7 +19,7 @@ from cmcs.study.overlays import Overlay, merged, stack, value_at
 from cmcs.study.own import OwnCodes, OwnMetric, Plugin
 from cmcs.study.recipes import RecipeSettings
 from cmcs.study.shipped import shipped_studies
-from cmcs.study.targets import OWN, Figure, Grids, Name, Names, Seeds, Table
+from cmcs.study.targets import ALL_SPLITS, OWN, Figure, Grids, Name, Names, Seeds, Selection, Table
 from cmcs.study.yaml_files import not_utf8, read_yaml
 
 # Room is left for what an export adds to it, within the 255 bytes of a file's name.
@@ -120,6 +122,23 @@ class Config(Settings):
         for method in methods:
             listed += [*self.own_methods, *self.own_codes] if method == OWN else [method]
         return list(dict.fromkeys(listed))
+
+    def splits_of(self, dataset: str) -> list[str]:
+        """The splits that hold rows out: the catalogue's, then those of the data set's entry."""
+        entry = self.data.get(dataset, DataSettings())
+        source = CATALOGUE.get(entry.source or dataset)
+        return list(dict.fromkeys([*(source.splits if source else []), *entry.splits]))
+
+    def selected_splits(self, target: Selection) -> list[tuple[str, str]]:
+        """Each (data set, split) once. The word `all` stays where it names one split, or none."""
+        pairs = []
+        for dataset, split in product(target.datasets or [], target.splits or []):
+            named = self.splits_of(dataset)
+            if split == ALL_SPLITS and named and ALL_SPLITS not in named:
+                pairs += [(dataset, each) for each in named]
+            else:
+                pairs.append((dataset, split))
+        return list(dict.fromkeys(pairs))
 
 
 def load_config(overlay: Overlay, folder: Path = Path()) -> Config:

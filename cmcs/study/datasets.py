@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cmcs.data import DatasetInfo, DataSettings, MissingDataError, describe
-from cmcs.data.catalogue import CATALOGUE
 from cmcs.errors import CmcsError, unknown, warn
 from cmcs.files import digest, read_json, write_json
 from cmcs.study.config import Config
@@ -19,7 +18,7 @@ def describe_dataset(
     name: str, config: Config, data_dir: Path, splits: Iterable[str]
 ) -> DatasetInfo:
     settings, splits = config.data.get(name, DataSettings()), list(splits)
-    _check_split_titles(name, settings)
+    _check_split_titles(name, settings, ["full", *config.splits_of(name)])
     try:
         return describe(name, settings, data_dir, splits)
     except MissingDataError:
@@ -36,9 +35,7 @@ def describe_dataset(
         raise
 
 
-def _check_split_titles(name: str, settings: DataSettings) -> None:
-    source = CATALOGUE.get(settings.source or name)
-    known = ["full", *(source.splits if source else []), *settings.splits]
+def _check_split_titles(name: str, settings: DataSettings, known: list[str]) -> None:
     for split in settings.split_titles:
         if split not in known:
             raise CmcsError(f"data.{name}.split_titles: {unknown('split', split, known)}")

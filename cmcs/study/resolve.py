@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,7 +23,7 @@ from cmcs.study.recipes import SWEEPABLE
 from cmcs.study.results import BUILT_IN_MEASURES, MEASURES, register_own_metrics
 from cmcs.study.runs import StudyRuns, check_count
 from cmcs.study.selections import Selections
-from cmcs.study.targets import OWN, Figure, Table
+from cmcs.study.targets import ALL_SPLITS, OWN, Figure, Table
 
 if TYPE_CHECKING:
     from cmcs.study.methods import StudyMethods
@@ -211,25 +210,25 @@ def _datasets(
     splits: dict[str, dict[str, None]] = {}
     known = dict.fromkeys([*CATALOGUE, *config.data])
     for name, target in targets.items():
-        for dataset, split in product(target.datasets or [], target.splits or []):
+        for dataset, split in config.selected_splits(target):
             if dataset not in known:
                 raise CmcsError(
                     f"{selections.origin(name, 'datasets')}: {unknown('data set', dataset, known)} "
                     "Your own data is declared under `data`."
                 )
             entry = config.data.get(dataset, DataSettings())
-            source = CATALOGUE.get(entry.source or dataset)
-            if entry.source and not source:
+            if entry.source and entry.source not in CATALOGUE:
                 raise CmcsError(
                     f"data.{dataset}.source: {unknown('source', entry.source, CATALOGUE)}"
                 )
-            standard = ["full", *source.splits] if source else ["full"]
-            if split not in standard and split not in entry.splits:
-                offered = [*standard, *entry.splits]
+            offered = ["full", *config.splits_of(dataset)]
+            if split not in offered:
+                problem = f"{unknown('split', split, offered)} Define it"
+                if split == ALL_SPLITS:
+                    problem = "`all` finds no split that holds rows out. Define one"
                 raise CmcsError(
-                    f"{selections.origin(name, 'splits')}: for {dataset}, "
-                    f"{unknown('split', split, offered)} Define it under data.{dataset}.splits, "
-                    f"or leave {name} out of `targets`."
+                    f"{selections.origin(name, 'splits')}: for {dataset}, {problem} under "
+                    f"data.{dataset}.splits, or leave {name} out of `targets`."
                 )
             splits.setdefault(dataset, {})[split] = None
     return {name: describe_dataset(name, config, data_dir, splits[name]) for name in splits}

@@ -45,7 +45,7 @@ class StudyRuns:
         recipes, seeds = self.selections.config.recipes[target.recipe or ""], target.seeds or []
         splits = [
             (self.datasets[dataset], split)
-            for dataset, split in product(target.datasets or [], target.splits or [])
+            for dataset, split in self.selections.config.selected_splits(target)
         ]
         cases = [(*pair, *training) for pair in splits for training in recipes.trainings(*pair)]
         network = self.own_networks.get(recipes.network)
@@ -69,7 +69,7 @@ class StudyRuns:
         swept: dict[tuple[str, str], set[str]] = {}
         for target in self.targets.values():
             recipes = self.selections.config.recipes[target.recipe or ""]
-            for dataset, split in product(target.datasets or [], target.splits or []):
+            for dataset, split in self.selections.config.selected_splits(target):
                 try:
                     grid = recipes.grid(self.datasets[dataset])
                 except CmcsError as error:
