@@ -8,7 +8,7 @@ from torch import nn
 
 from cmcs.errors import CmcsError
 from cmcs.networks import paper, small
-from cmcs.networks.layers import Stack, activated, linear, xavier
+from cmcs.networks.layers import Contiguous, Stack, activated, linear, xavier
 from cmcs.plugins import Source, load
 
 # Each module has `width`, `trunk` and `decoder`. A recipe's `network` names one.
@@ -50,6 +50,11 @@ class Architecture:
         return own_network(self.source) if self.source else NETWORKS[self.name]
 
     @property
+    def static(self) -> bool:
+        """Whether a CUDA graph may replay it. Only its author knows that of a user's network."""
+        return self.source is None or getattr(self._network, "STATIC", False)
+
+    @property
     def width(self) -> int:
         """The number of features that the trunk returns."""
         return self._network.width(self.image_shape)
@@ -74,7 +79,11 @@ class Architecture:
         return nn.Sequential(*activated(linear(inputs, width)), layers)
 
     def _stack(self, layers: list[nn.Module] | nn.Module) -> Stack:
-        """A whole module keeps the initial weights that its author gave it."""
-        stack = Stack(layers) if isinstance(layers, nn.Module) else Stack(*map(xavier, layers))
+        """A whole module keeps its initial weights, and the memory layout that `view` needs."""
+        if isinstance(layers, nn.Module):
+            stack = Stack(Contiguous(), layers)
+            stack.bf16 = self.bf16
+            return stack
+        stack = Stack(*map(xavier, layers))
         stack.bf16 = self.bf16
         return stack.to(memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -48,6 +48,13 @@ class Stack(nn.Sequential):
         return inputs
 
 
+class Contiguous(nn.Module):
+    """Images come channels-last, which is not the layout that most networks are written for."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return inputs.clone(memory_format=torch.contiguous_format)
+
+
 class Doubling(nn.ConvTranspose2d):
     """A 4×4, stride-2, padding-1 transposed convolution that avoids two slow CPU kernels."""
 

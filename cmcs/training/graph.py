@@ -21,7 +21,8 @@ UPDATE_TOLERANCE = 0.1
 
 
 def fastest(step: Step, feed: Feed, cuda_graph: bool) -> StepFunction:
-    can_replay = cuda_graph and step.model.static and step.device.type == "cuda"
+    is_static = step.model.static and step.model.task.networks.static
+    can_replay = cuda_graph and is_static and step.device.type == "cuda"
     return checked_replay(step, feed) if can_replay else step
 
 
