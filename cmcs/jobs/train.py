@@ -15,7 +15,7 @@ from cmcs.evaluation.trained import save_model
 from cmcs.files import write_json
 from cmcs.jobs.job import locked, log
 from cmcs.jobs.launch import device_choice
-from cmcs.study.models import build_model
+from cmcs.study.models import seeded_model
 from cmcs.study.plan import RESULTS, Plan, Run
 from cmcs.training import devices
 from cmcs.training.checkpoint import Checkpoint
@@ -34,8 +34,7 @@ def train_run(plan: Plan, name: str) -> None:
         write_json(folder.own(folder.settings), run.model_dump(), version=SETTINGS_FORMAT)
         with claim_device(plan) as device, tensorboard_log(folder.path / "tensorboard") as watch:
             dataset, split = open_data(plan, run)
-            torch.manual_seed(run.seed)
-            model = build_model(plan, run)
+            model = seeded_model(plan, run)
             pool = Pool(dataset.ranks[split.train], dataset.factor_sizes, run.seed)
             image_bytes = len(split.train) * dataset.pixels[0].nbytes
             feed = Feed(

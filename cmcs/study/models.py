@@ -1,9 +1,12 @@
 """Build the model of a run."""
 
+import torch
+
 from cmcs.evaluation.trained import OwnCode
 from cmcs.methods import BUILT_IN, Method, Task
 from cmcs.methods.own import own_method
 from cmcs.networks import Architecture
+from cmcs.plugins import load
 from cmcs.study.plan import Plan, Run, require_revision
 
 
@@ -13,6 +16,16 @@ def build_model(plan: Plan, run: Run) -> Method:
     if not source:
         require_revision(run.revision, method.revision)
     return method(method.Settings.model_validate(run.settings), _task_of(plan, run))
+
+
+def seeded_model(plan: Plan, run: Run) -> Method:
+    """The model that the run starts from, with torch's generator as its training needs it."""
+    own = own_code_of(plan, run)
+    torch.manual_seed(run.seed)
+    for source in filter(None, (own.method, own.network)):
+        load(source)
+    torch.manual_seed(run.seed)  # again, as a user's file may set a seed when it is imported
+    return build_model(plan, run)
 
 
 def own_code_of(plan: Plan, run: Run) -> OwnCode:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,11 @@ import yaml
 
 import cmcs
 from cmcs.jobs.encode import encode_run
+from cmcs.plugins import load
 from cmcs.report.figures.best_setting import each_pick, picks_of
 from cmcs.report.figures.captions import words_of
 from cmcs.report.tables.write import write_table
+from cmcs.study.models import build_model, seeded_model
 from cmcs.study.paths import RunFolder
 from cmcs.study.results import read_results, write_runs_csv
 
@@ -56,6 +59,37 @@ def test_our_method_trains_on_an_own_network_and_opens_on_trust(plan_of, write, 
     run = cmcs.load_run(folder.path, trust_code=True)
     assert "Conv" not in repr(run.model)
     assert run.decode(np.zeros(run.model.task.latent_dim)).shape == (16, 16, 3)
+
+
+VIEWING = """
+from torch import nn
+
+class Trunk(nn.Conv2d):
+    def forward(self, images):
+        return super().forward(images).view(len(images), -1)
+
+def trunk(image_shape, features):
+    return nn.Sequential(Trunk(3, 4, 4, stride=4), nn.Linear(64, features))
+"""
+
+
+def test_a_network_may_use_view_and_is_static_only_if_it_says_so(plan_of, write):
+    text = NETWORK + VIEWING
+    for declared in ("", "STATIC = True"):
+        write({"mlp.py": text + declared})
+        plan = plan_of(**ON_MLP, **QUICK)
+        (run,) = plan.runs.values()
+        assert build_model(plan, run).task.networks.static == bool(declared)
+
+
+def test_a_file_that_seeds_torch_leaves_each_run_its_own_seed(plan_of, write):
+    write({"mlp.py": NETWORK + "import torch; torch.manual_seed(0)"})
+    plan = plan_of(**ON_MLP, **QUICK, seeds=[1, 2])
+    starts = []
+    for run in plan.runs.values():
+        del sys.modules[load(plan.own_networks["mlp"]).__name__]  # as each job starts afresh
+        starts.append(next(seeded_model(plan, run).parameters()))
+    assert not starts[0].equal(starts[1])
 
 
 def test_an_own_metric_is_the_only_work_that_it_causes(plan_of, write, complete, exported):
