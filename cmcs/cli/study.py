@@ -80,11 +80,13 @@ def export(
 ) -> None:
     """Write a small archive from which the study's tables rebuild on another machine."""
     from cmcs.report.export import export_study
+    from cmcs.report.export_check import check_export
 
     resolved = _resolve(study, config)
     name = resolved.config.study
     archive = output or Path(f"{name}.tar.gz")
     count = export_study(resolved, archive, weights)
+    check_export(resolved, archive)
     partial = " --config partial=true" if count < len(resolved.runs) else ""
     print(
         f"Wrote {archive} ({archive.stat().st_size / 1e6:.1f} MB), with {count:,} of "

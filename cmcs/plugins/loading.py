@@ -64,8 +64,7 @@ def explained(failure: str) -> Iterator[None]:
 class _StoredFiles(MetaPathFinder, Loader):
     def __init__(self, source: Source) -> None:
         self.source, self.root = source, _PREFIX + source.identity()
-        first_parts = {path.partition("/")[0].removesuffix(".py") for path in source.imported}
-        self._local_names = first_parts - sys.stdlib_module_names
+        self._local_names = source.local_names - sys.stdlib_module_names
 
     def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
         root, *parts = name.split(".")

@@ -30,6 +30,20 @@ def read_source(address: str, member: str = "") -> Source:
     return source.model_copy(update={"imported": _local_files(source)})
 
 
+def unfollowed_imports(source: Source) -> dict[str, Path]:
+    """Modules that a loaded plug-in found elsewhere, as through PYTHONPATH, and their files."""
+    found: dict[str, Path] = {}
+    for text in (source.text, *source.imported.values()):
+        for parts, is_relative in _imports(text, []):
+            name = parts[0]
+            if is_relative or name == "cmcs" or name in source.local_names or _is_installed(name):
+                continue
+            file = getattr(sys.modules.get(".".join(parts)), "__file__", None)
+            if file and "site-packages" not in Path(file).parts:
+                found.setdefault(name, Path(file))
+    return found
+
+
 def _locate(location: str) -> tuple[Path, str]:
     """The file, and its package."""
     path = Path(location).expanduser()

@@ -31,6 +31,11 @@ class Source(Settings):
             return digest([self.text, self.member, *more, imported])
         return digest([self.text, self.member, *more])
 
+    @property
+    def local_names(self) -> set[str]:
+        """The first part of each imported module's name."""
+        return {path.partition("/")[0].removesuffix(".py") for path in self.imported}
+
     def is_in_package(self, path: str) -> bool:
         return bool(self.package) and path.startswith(self.package.partition(".")[0] + "/")
 

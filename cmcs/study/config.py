@@ -16,7 +16,7 @@ from cmcs.evaluation.settings import EvaluationSettings
 from cmcs.metrics import MetricSettings
 from cmcs.settings import Settings, validate
 from cmcs.study.overlays import Overlay, merged, stack, value_at
-from cmcs.study.own import OwnCodes, OwnMetric, Plugin
+from cmcs.study.own import OwnCodes, OwnMethod, OwnMetric, Plugin
 from cmcs.study.recipes import RecipeSettings
 from cmcs.study.shipped import shipped_studies
 from cmcs.study.targets import ALL_SPLITS, OWN, Figure, Grids, Name, Names, Seeds, Selection, Table
@@ -97,7 +97,7 @@ class Config(Settings):
     datasets: Names
     seeds: Seeds
     methods: Names | None = None
-    own_methods: dict[Name, Plugin] = {}
+    own_methods: dict[Name, OwnMethod] = {}
     own_networks: dict[Name, Plugin] = {}
     own_metrics: dict[Name, OwnMetric] = {}
     own_codes: dict[Name, OwnCodes] = {}

@@ -1,9 +1,12 @@
 """The methods of a study, built-in and the user's own."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
-from cmcs.errors import CmcsError, unknown
+from cmcs.errors import CmcsError, unknown, warn
+from cmcs.files import DamagedFileError, read_json
 from cmcs.methods import BUILT_IN, Method
 from cmcs.methods.own import own_method
 from cmcs.plugins import Source
@@ -11,8 +14,10 @@ from cmcs.settings import Settings
 from cmcs.study.config import Config
 from cmcs.study.own import read_plugins
 from cmcs.study.own_codes import OutsideModel
-from cmcs.study.plan import MethodInfo
+from cmcs.study.paths import RunFolder, study_folder
+from cmcs.study.plan import MethodInfo, Plan
 from cmcs.study.targets import OWN
+from cmcs.training.recipe import SETTINGS_FORMAT
 
 
 @dataclass(frozen=True)
@@ -20,14 +25,17 @@ class NamedMethod:
     name: str
     method: type[Method]
     source: Source | None = None
-    title: str = ""  # from the configuration
+    # From the configuration:
+    title: str = ""
+    hash_imports: bool = True
 
     @property
     def revision(self) -> int | str:
         """What stands for the method's code in a run's identity."""
         if self.source is None:
             return self.method.revision
-        return self.source.identity(self.method.revision)
+        hashed = self.source.model_copy(update={} if self.hash_imports else {"imported": {}})
+        return hashed.identity(self.method.revision)
 
     def info(self) -> MethodInfo:
         # A user's subclass of β-VAE must not appear in the tables as β-VAE.
@@ -53,10 +61,11 @@ class StudyMethods:
     def __init__(self, config: Config) -> None:
         self.entries = {name: NamedMethod(name, method) for name, method in BUILT_IN.items()}
         own, taken = config.own_methods, {*BUILT_IN, OWN}
-        for name, source in read_plugins(
-            "own_methods", own, taken, own_method, "ClassName"
-        ).items():
-            self.entries[name] = NamedMethod(name, own_method(source), source, own[name].title)
+        sources = read_plugins("own_methods", own, taken, own_method, "ClassName")
+        for name, source in sources.items():
+            self.entries[name] = NamedMethod(
+                name, own_method(source), source, own[name].title, own[name].hash_imports
+            )
         self.outside = {name: OutsideModel(name, codes) for name, codes in config.own_codes.items()}
         for name in self.outside:
             if name in self.entries or name == OWN:
@@ -67,6 +76,27 @@ class StudyMethods:
         if name not in known:
             raise CmcsError(f"{where}: {unknown('method', name, known)}")
         return known[name]
+
+    def warn_of_renamed_runs(self, plan: Plan) -> None:
+        """The first release hashed only a method's main file."""
+        for name, entry in self.entries.items():
+            earlier = replace(entry, hash_imports=False).revision
+            if earlier == entry.revision or earlier not in _stored_revisions(plan, name):
+                continue
+            folders = (RunFolder(plan, run) for run in plan.runs.values() if run.method == name)
+            if any("train" in folder.missing_stages() for folder in folders):
+                warn(
+                    f"own_methods.{name} has runs from when the files that it imports were not "
+                    "hashed, and would train them again. If those files are unchanged, keep the "
+                    f"runs with `{name}: {{source: ..., hash_imports: false}}`."
+                )
+
+
+def _stored_revisions(plan: Plan, method: str) -> Iterator[object]:
+    for study in (plan.folder, *map(study_folder, plan.config.reuse)):
+        for path in study.glob(f"runs/*-{method}-*/settings.json"):
+            with suppress(DamagedFileError):
+                yield read_json(path, version=SETTINGS_FORMAT)["revision"]
 
 
 def _short(value: Any) -> str:

@@ -6,14 +6,14 @@ from typing import Any
 
 from pydantic import field_validator, model_validator
 
-from cmcs.errors import CmcsError
-from cmcs.plugins import Source, read_source
+from cmcs.errors import CmcsError, warn
+from cmcs.plugins import Source, read_source, unfollowed_imports
 from cmcs.settings import Settings
 from cmcs.study.targets import Names
 
 
 class Plugin(Settings):
-    """An address alone stands for `{source: address}`. Only the source's text is hashed."""
+    """An address alone stands for `{source: address}`. The title is not hashed."""
 
     source: str
     title: str = ""
@@ -22,6 +22,10 @@ class Plugin(Settings):
     @classmethod
     def _from_address(cls, value: Any) -> Any:
         return value if isinstance(value, dict | cls) else {"source": value}
+
+
+class OwnMethod(Plugin):
+    hash_imports: bool = True  # the first release did not, so False keeps its runs
 
 
 class OwnMetric(Plugin):
@@ -79,4 +83,9 @@ def read_plugins(
             check(sources[name])
         except CmcsError as error:
             raise CmcsError(f"{key}.{name}: {error}") from None
+        for module, file in unfollowed_imports(sources[name]).items():
+            warn(
+                f"{key}.{name} imports `{module}` from {file}, which is neither hashed nor "
+                "exported. Unless it is a library, move it into the working folder."
+            )
     return sources

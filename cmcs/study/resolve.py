@@ -64,6 +64,7 @@ def resolve(config: Config) -> Plan:
         figures={name: each for name, each in targets.items() if isinstance(each, Figure)},
         selected=selected,
     )
+    known_methods.warn_of_renamed_runs(plan)
     try_methods(plan)
     return plan
 

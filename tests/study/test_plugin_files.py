@@ -8,7 +8,10 @@ import numpy as np
 import pytest
 
 import cmcs
+from cmcs.files import digest
 from cmcs.plugins import load, read_source
+from cmcs.report.export import export_study
+from cmcs.report.export_check import check_export
 from cmcs.study.config import load_config, read_yaml
 from cmcs.study.paths import RunFolder
 from cmcs.study.resolve import resolve
@@ -134,6 +137,37 @@ def test_a_run_of_several_files_opens_and_exports_without_them(plan_of, write, c
     np.testing.assert_allclose(opened.encode(images), codes, rtol=1e-4)
     with pytest.raises(cmcs.CmcsError, match="Mine has no decoder"):
         opened.traverse(images[0])
+
+
+def test_runs_from_before_imports_were_hashed_can_be_kept(plan_of, write, complete, caplog):
+    write({"lab/mine.py": method(imports="import scale"), "lab/scale.py": "SCALE = 3"})
+    kept = MINE | {"own_methods": {"mine": {"source": "lab/mine.py:Mine", "hash_imports": False}}}
+    plan_of(**MINE)
+    plan = plan_of(**kept)
+    (run,) = plan.runs.values()
+    assert run.revision == digest([Path("lab/mine.py").read_text(), "Mine", 1])
+    complete(plan)
+    plan_of(**kept)
+    assert "hash_imports" not in caplog.text
+    assert run.name not in plan_of(**MINE).runs
+    assert "keep the runs with `mine: {source: ..., hash_imports: false}`" in caplog.text
+
+
+def test_an_import_that_is_not_followed_is_named(plan_of, write, monkeypatch, caplog):
+    write({"lab/mine.py": method(imports="import near, far_away, numpy"), "lab/near.py": ""})
+    write({"src/far_away.py": ""})
+    monkeypatch.syspath_prepend("src")
+    plan_of(**MINE)
+    assert re.findall(r"imports `(\w+)` from .*neither hashed", caplog.text) == ["far_away"]
+
+
+def test_an_export_that_cannot_run_says_why(plan_of, write, complete):
+    write({"lab/mine.py": method(init="open('prior.txt').close()"), "prior.txt": ""})
+    plan = plan_of(**MINE)
+    complete(plan)
+    export_study(plan, Path("mine.tar.gz"), weights=False)
+    with pytest.raises(cmcs.CmcsError, match=r"does not run in an empty folder: .*'prior\.txt'"):
+        check_export(plan, Path("mine.tar.gz"))
 
 
 FAULTS = {
