@@ -22,6 +22,7 @@ _NEED_A_DECODER = (
     *("reconstruction_train", "reconstruction_train_squared"),
     *("reconstruction_pivot", "reconstruction_pivot_predicted"),
 )
+_VALIDATION_ERRORS = ("reconstruction_validation", "reconstruction_validation_squared")
 
 
 @dataclass
@@ -39,6 +40,7 @@ def error_curve(dataset: Dataset, split: Split) -> Callable[[Method], dict[str, 
     sides = {
         "train": sample(split.train, CURVE_ROWS),
         "held_out": sample(split.held_out, CURVE_ROWS),
+        "validation": sample(split.validation, CURVE_ROWS),
     }
 
     def measure(model: Method) -> dict[str, float]:
@@ -61,6 +63,8 @@ def evaluate(
         _add_errors(result, reader)
         if len(split.held_out):
             _add_held_out_errors(result, reader, sample(split.held_out, settings.rows), seed)
+        if len(split.validation):
+            _add_validation_errors(result, reader, sample(split.validation, settings.rows))
     if "predicted_labels" in result.table:
         pool = Pool(dataset.ranks[split.train], model.task.factor_sizes, seed)
         _add_label_accuracy(result, model, pool, split.train.searchsorted(result.table["rows"]))
@@ -86,8 +90,13 @@ def evaluate_codes(
         table["factor_variances"] = ranks[ranks[:, 0] != HIDDEN].var(axis=0)
         result.pictures |= pictures.some_codes("held_out_sample", codes, factors)
         _add_recombination(result, reader, ranks, split)
+    if len(split.validation):
+        rows = sample(split.validation, settings.rows)
+        table["validation_codes"] = reader.readouts(rows)["codes"]
+        table["validation_factors"] = ranks[rows].astype(np.int16)
     if isinstance(reader, StoredCodes) or not reader.model.has_decoder():
-        result.undefined |= dict.fromkeys(_NEED_A_DECODER, "it has no decoder")
+        lacking = _NEED_A_DECODER + (_VALIDATION_ERRORS if len(split.validation) else ())
+        result.undefined |= dict.fromkeys(lacking, "it has no decoder")
     return result
 
 
@@ -103,6 +112,12 @@ def _add_errors(result: Evaluation, reader: Reader) -> None:
         "reconstruction_mean_image": _mean_image_error(reader, sample(rows, MEAN_IMAGE_ROWS)),
     }
     result.pictures |= pictures.traversal(reader, rows, codes)
+
+
+def _add_validation_errors(result: Evaluation, reader: Reader, rows: np.ndarray) -> None:
+    errors = reader.errors(rows, result.table["validation_codes"])
+    result.values["reconstruction_validation"] = float(errors.loss.mean())
+    result.values["reconstruction_validation_squared"] = float(errors.squared.mean())
 
 
 def _mean_image_error(reader: Reader, rows: np.ndarray) -> float:

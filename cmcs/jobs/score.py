@@ -18,6 +18,7 @@ from cmcs.study.targets import HEADLINE_METRICS
 
 _NOT_SECOND_CODES = {"codes", "code_sd", "rows", "factors", "factor_names"}
 _NOT_SECOND_CODES |= {"held_out_codes", "held_out_factors", "factor_variances"}
+_NOT_SECOND_CODES |= {"validation_codes", "validation_factors"}
 
 
 def score_run(plan: Plan, name: str) -> None:
@@ -107,4 +108,13 @@ def _scores(
         scores["values"] |= held_out.values
         scores["undefined"] |= held_out.undefined
         scores["notes"] += held_out.notes
+    if "validation_codes" in table:
+        block = table["validation_codes"], table["validation_factors"]
+        read = held_out_scores(table["codes"], factors, *block, names, angles=angles)
+        for name in ("accuracy", "r2"):
+            if (key := f"held_out_{name}") in read.values:
+                scores["values"][f"validation_{name}"] = read.values[key]
+            else:
+                reason = read.undefined[key].replace("held-out", "validation")
+                scores["undefined"][f"validation_{name}"] = reason
     return scores | {part: record[part] | scores[part] for part in ("values", "undefined")}

@@ -71,6 +71,7 @@ def _logs_of_outputs(plan: Plan) -> Iterator[Path]:
         yield from (logs / f"{name}.log", logs / f"{name}_published.log")
         yield from logs.glob(f"aggregate-{name}-*.log")
     yield from (logs / f"blind-{blind_file(plan, *pair).stem}.log" for pair in plan.splits())
+    yield from (logs / f"udr-{setting}.log" for setting in plan.udr_of.values())
     yield from logs.glob("check*.log")
 
 

@@ -71,7 +71,7 @@ def train_run(plan: Plan, name: str) -> None:
             "provenance": provenance_of(dataset, devices.describe(device)),
         }
         for outdated in folder.products_of_the_weights():
-            outdated.unlink()
+            outdated.unlink(missing_ok=True)
         save_model(folder.own(folder.weights), model, record)
         folder.checkpoint.unlink(missing_ok=True)
 

@@ -16,7 +16,7 @@ from cmcs.files import DamagedFileError, digest, file_sha256, read_json, write_j
 from cmcs.jobs.job import job
 from cmcs.report import outputs
 from cmcs.study import results
-from cmcs.study.paths import RunFolder, blind_file, has_data
+from cmcs.study.paths import RunFolder, blind_file, has_data, udr_file
 from cmcs.study.plan import FORMAT, Plan, Run
 
 _ABOUT_THE_MACHINE = {"compute", "slurm", "retrain", "partial", "data_dir"}
@@ -65,6 +65,8 @@ class Aggregates:
     def _find_inputs(self, name: str) -> list[Path]:
         runs, pictures = self.needs(name)
         files = [path for run in runs for path in RunFolder(self.plan, run).results(pictures)]
+        settings = dict.fromkeys(self.narrowed(name).udr_of.values())
+        files += [udr_file(self.plan, setting) for setting in settings]
         if self.plan.config.partial:
             files = [path for path in files if path.exists()]
         return files + [blind_file(self.plan, *pair) for pair in self._blind_splits(name)]

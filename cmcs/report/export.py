@@ -15,7 +15,7 @@ from cmcs.report.aggregate import current_outputs
 from cmcs.report.own_files import own_files
 from cmcs.report.short_config import short_config
 from cmcs.study import datasets
-from cmcs.study.paths import blind_file
+from cmcs.study.paths import blind_file, udr_file
 from cmcs.study.plan import Plan
 from cmcs.study.results import read_results, write_runs_csv
 
@@ -29,6 +29,8 @@ def export_study(plan: Plan, archive: Path, weights: bool) -> int:
     files = {path: path for path in [plan.folder / "runs.csv", *current_outputs(plan)]}
     for path in (blind_file(plan, *pair) for pair in plan.splits()):
         files[plan.folder / "blind" / path.name] = path
+    for setting in plan.udr_of.values():
+        files[udr_file(plan, setting, own=True)] = udr_file(plan, setting)
     for folder in (result.folder for result in results):
         products = [folder.scores, *folder.own_scores.values(), folder.settings]
         if weights:

@@ -81,6 +81,7 @@ class Group:
     fixed: dict[str, Any]
     variants: list[Variant]
     has_decoder: bool = True
+    chosen_by: str | None = None  # the score that picks one setting for every cell
 
     @property
     def name(self) -> str:
@@ -103,8 +104,15 @@ class Group:
     def has(self, metric: str) -> bool:
         return any(variant.values(metric) for variant in self.variants)
 
+    @property
+    def could_not_choose(self) -> bool:
+        """Whether it shows its first setting, as none of those that finished has `chosen_by`."""
+        finished = any(variant.finished for variant in self.variants)
+        return bool(self.chosen_by and self.searched and finished and not self.has(self.chosen_by))
+
     def best(self, metric: str, without: int | None = None) -> Variant:
         """Most seeds first, so that none wins on its survivors; then the mean; then grid order."""
+        metric = self.chosen_by or metric
         sign = 1 if MEASURES[metric].higher_is_better else -1
 
         def merit(variant: Variant) -> tuple[int, float]:
@@ -138,7 +146,10 @@ def groups_of(plan: Plan, target: str, rows_by: Sequence[str] = ()) -> dict[Scop
     def group(scope: Scope, runs: list[Run]) -> Group:
         variants = [variant(each) for each in grouped(runs, lambda run: run.variant).values()]
         method, info = runs[0].method, plan.methods[runs[0].method]
-        return Group(scope, method, info.title, fixed(runs[0]), variants, info.has_decoder)
+        chosen_by = plan.targets[target].chosen_by
+        return Group(
+            scope, method, info.title, fixed(runs[0]), variants, info.has_decoder, chosen_by
+        )
 
     return {
         scope: [

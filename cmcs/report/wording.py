@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import Any
 
 from cmcs.data import DatasetInfo
-from cmcs.study.results import MEASURES
+from cmcs.study.results import MEASURES, ON_VALIDATION_ROWS
 
 _DATASETS = {
     "dsprites": "dSprites",
@@ -48,6 +48,14 @@ def metric_title(metric: str, split: str = "full") -> str:
     if metric == "reconstruction":
         return "Reconstruction error" if split == "full" else "Held-out error"
     return MEASURES[metric].title
+
+
+def criterion_text(score: str) -> str:
+    """As in `its best validation error`."""
+    title = MEASURES[score].title
+    if score in ON_VALIDATION_ROWS or score.startswith("reconstruction"):
+        return title[0].lower() + title[1:]
+    return f"{title} (on training rows)"
 
 
 def setting_value(value: Any) -> str:

@@ -1,7 +1,7 @@
 """Built-in scores that a run's file of scores may lack, as they are costly or newer than it.
 
-Where a table shows one, it is computed as an own metric is: from the stored codes, into a file of
-its own. The run's other scores stay as they are.
+Where a table shows one, or chooses by it, it is computed as an own metric is: from the stored
+codes, into a file of its own. The run's other scores stay as they are.
 """
 
 from collections.abc import Mapping
@@ -23,7 +23,9 @@ def late_scores(
     """For each run that needs any, its keys of `LATE_SCORES`."""
     needed: dict[str, set[str]] = {}
     for name, target in targets.items():
-        shown = target.metrics if isinstance(target, Table) else []
+        shown = list(target.metrics) if isinstance(target, Table) else []
+        if target.chosen_by:
+            shown.append(target.chosen_by)
         lacking = {each.removesuffix(CIRCULAR) for each in shown} - set(settings.names or [])
         if files := {file for file, names in LATE_SCORES.items() if lacking.intersection(names)}:
             for run in selected[name]:

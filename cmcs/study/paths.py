@@ -31,6 +31,12 @@ def blind_file(plan: Plan, dataset: str, split: str) -> Path:
     return _first_that_exists([study / "blind" / f"{name}.json" for study in studies])
 
 
+def udr_file(plan: Plan, setting: str, own: bool = False) -> Path:
+    """The UDR of the runs that share a value of `plan.udr_of`, perhaps in a reused study."""
+    studies = [plan.folder] if own else [plan.folder, *map(study_folder, plan.config.reuse)]
+    return _first_that_exists([study / "udr" / f"scores-{setting}.json" for study in studies])
+
+
 def _first_that_exists(paths: list[Path]) -> Path:
     """Or else the first, which is the study's own."""
     return next((path for path in paths if path.exists()), paths[0])
@@ -89,6 +95,12 @@ class RunFolder:
         return self.scores.exists() and not (self.codes.exists() or self.weights.exists())
 
     @property
+    def udr(self) -> Path | None:
+        """None unless a target asks for it. The seeds of a setting share the file."""
+        setting = self.plan.udr_of.get(self.run.name)
+        return udr_file(self.plan, setting) if setting else None
+
+    @property
     def checkpoint(self) -> Path:
         return self.path / "checkpoint.npz"
 
@@ -104,9 +116,11 @@ class RunFolder:
         return self.path / product.name
 
     def products_of_the_weights(self) -> list[Path]:
-        return [
-            path for name in ("codes", "pictures", "scores") for path in self.path.glob(f"{name}-*")
-        ]
+        names = ("codes", "pictures", "scores")
+        products = [path for name in names for path in self.path.glob(f"{name}-*")]
+        if setting := self.plan.udr_of.get(self.run.name):
+            products.append(udr_file(self.plan, setting, own=True))
+        return products
 
     def missing_stages(self, pictures: bool = False) -> list[str]:
         """The stages that must run before the scores, and perhaps the pictures, are there."""
@@ -114,6 +128,8 @@ class RunFolder:
         stages = [] if self.scores.exists() else ["metrics"]
         if not all(map(Path.exists, self.reachable_own_scores())):
             stages.append("own_metrics")
+        if self.udr and not self.udr.exists():
+            stages.append("compare_seeds")
         if lacks_pictures or (stages and not self.codes.exists()):
             if not self.weights.exists():
                 # On another device a training ends elsewhere, so new weights need new scores.

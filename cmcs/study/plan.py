@@ -97,6 +97,7 @@ class Plan(Settings):
     tables: dict[str, Table]
     figures: dict[str, Figure]
     selected: dict[str, list[str]]  # the runs of each table and figure
+    udr_of: dict[str, str] = {}  # for each run whose UDR is wanted, the hash of the seeds compared
     revisions: tuple[int, int] = REVISIONS
     gathered: Gathered | None = None  # in the plan that `aggregate` writes for one target
 
@@ -124,6 +125,14 @@ class Plan(Settings):
             for metric, source in self.own_metrics.items()
         }
 
+    @property
+    def targets(self) -> dict[str, Table | Figure]:
+        return {**self.tables, **self.figures}
+
+    def seeds_compared(self, setting: str) -> list[Run]:
+        """The runs that share a value of `udr_of`."""
+        return [self.runs[name] for name, each in self.udr_of.items() if each == setting]
+
     def runs_of(self, *targets: str) -> list[Run]:
         names = dict.fromkeys(name for target in targets for name in self.selected[target])
         return [self.runs[name] for name in names]
@@ -142,6 +151,7 @@ class Plan(Settings):
     def narrowed(self, *targets: str) -> Self:
         """Only these tables and figures, with their runs, data sets and methods."""
         runs, late = self.runs_of(*targets), self.late_scores
+        with_udr = self.runs_of(*(name for name in targets if self.targets[name].needs_udr))
         parts = {
             "runs": {run.name: run for run in runs},
             "datasets": {run.dataset: self.datasets[run.dataset] for run in runs},
@@ -150,6 +160,7 @@ class Plan(Settings):
             "figures": {name: self.figures[name] for name in targets if name in self.figures},
             "selected": {name: self.selected[name] for name in targets},
             "late_scores": {run.name: late[run.name] for run in runs if run.name in late},
+            "udr_of": {run.name: self.udr_of[run.name] for run in with_udr},
         }
         return self.model_copy(update=parts)
 

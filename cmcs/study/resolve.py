@@ -12,6 +12,7 @@ from cmcs.data.opening import data_folder
 from cmcs.errors import CmcsError, unknown
 from cmcs.metrics.own import own_metric
 from cmcs.plugins import Source
+from cmcs.study.choosing import with_choices
 from cmcs.study.config import Config
 from cmcs.study.datasets import describe_dataset
 from cmcs.study.grids import Layer, expand
@@ -64,6 +65,8 @@ def resolve(config: Config) -> Plan:
         figures={name: each for name, each in targets.items() if isinstance(each, Figure)},
         selected=selected,
     )
+    _check_comparisons(plan)
+    plan = with_choices(plan, selections)
     known_methods.warn_of_renamed_runs(plan)
     try_methods(plan)
     return plan
@@ -83,6 +86,13 @@ def _own_metrics(config: Config) -> dict[str, Source]:
     register_own_metrics(config)
     taken = {*BUILT_IN_MEASURES, "diverged", "unfinished"}  # as runs.csv has these too
     return read_plugins("own_metrics", config.own_metrics, taken, own_metric, "function")
+
+
+def _check_comparisons(plan: Plan) -> None:
+    for name, table in plan.tables.items():
+        if table.compare_to is not None and table.compare_to not in (table.methods or []):
+            problem = unknown("method", table.compare_to, table.methods or [])
+            raise CmcsError(f"tables.{name}.compare_to: it must be a row of the table; {problem}")
 
 
 def _check_data_dir(folder: Path) -> None:

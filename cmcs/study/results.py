@@ -20,7 +20,7 @@ from cmcs.study.datasets import record_own_datasets
 from cmcs.study.late_scores import LATE_SCORES
 from cmcs.study.paths import RunFolder, blind_file, study_folder
 from cmcs.study.plan import Gathered, Plan, Run
-from cmcs.study.targets import HEADLINE_METRICS
+from cmcs.study.targets import HEADLINE_METRICS, UDR, VALIDATION_ERROR
 from cmcs.training.recipe import SETTINGS_FORMAT
 
 if TYPE_CHECKING:
@@ -41,6 +41,12 @@ def _error(title: str) -> MetricInfo:
     return MetricInfo(title, "reference", higher_is_better=False, percent=False)
 
 
+ON_VALIDATION_ROWS = {
+    VALIDATION_ERROR: _error("Validation error"),
+    "reconstruction_validation_squared": _error("Squared validation error"),
+    "validation_accuracy": MetricInfo("Validation accuracy", "reference"),
+    "validation_r2": MetricInfo("Validation R²", "reference"),
+}
 # Measured on the model itself, not on its code table.
 MODEL_MEASURES = {
     "reconstruction": _error("Error"),  # held out where the split holds rows out
@@ -55,6 +61,7 @@ MODEL_MEASURES = {
     "held_out_accuracy": MetricInfo("Held-out accuracy", "reference"),
     "held_out_r2": MetricInfo("Held-out R²", "reference"),
     "read_out_accuracy_train": MetricInfo("Read-outs' accuracy on training rows", "reference"),
+    **ON_VALIDATION_ROWS,
 }
 _OF_SECOND_CODES = {
     f"{name}_{code}": replace(METRICS[name], title=f"{METRICS[name].title} of {title}")
@@ -138,6 +145,7 @@ def _scores(plan: Plan, run: Run) -> dict[str, Any] | None:
     for metric, path in folder.own_scores.items():
         if not record["divergence"]:
             _add_own_scores(record, metric, path)
+    _add_udr(record, folder)
     return record
 
 
@@ -151,6 +159,18 @@ def _add_own_scores(record: dict[str, Any], metric: str, path: Path) -> None:
     for name in LATE_SCORES.get(metric, [metric]):
         if name not in record["values"]:
             record["undefined"].setdefault(name, _NOT_SCORED)
+
+
+def _add_udr(record: dict[str, Any], folder: RunFolder) -> None:
+    if not folder.udr or record["divergence"]:
+        return
+    values, undefined = {}, dict.fromkeys(UDR, "the seeds of this setting are not compared yet")
+    if folder.udr.exists():
+        stored = read_json(folder.udr, version=SCORES_FORMAT)
+        values, undefined = stored["values"].get(folder.run.name, {}), stored["undefined"]
+    record["values"] |= values
+    record["undefined"] = {k: why for k, why in record["undefined"].items() if k not in UDR}
+    record["undefined"] |= undefined
 
 
 def _as_trained(plan: Plan, run: Run) -> Run:

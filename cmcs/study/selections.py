@@ -18,7 +18,7 @@ RESERVED = {
     *("all", "tables", "figures", "report", "data", "check", "claims"),
     *("download", "prepare", "split", "train", "encode", "metrics", "aggregate"),
     *("table", "published_table", "claims_table", "figure", "animated_figure", "page"),
-    *("own_metrics", "blind_predictors", "runs_csv", "refresh_runs_csv"),
+    *("own_metrics", "compare_seeds", "blind_predictors", "runs_csv", "refresh_runs_csv"),
 }
 
 
@@ -71,12 +71,15 @@ class Selections:
             "max_seeds": None,
             "recipe": DEFAULT_RECIPE,
         }
+        choice = {}
         for _, selection in reversed(self._lineage(name)):
             for key in values:
                 if getattr(selection, key) is not None:
                     values[key] = getattr(selection, key)
             if selection.seeds and not selection.max_seeds:
                 values["max_seeds"] = None
+            if selection.states_a_choice:  # the two keys are inherited as one
+                choice = selection.model_dump(include={"select_on", "select_by"})
         if values["methods"] is None:
             raise CmcsError(
                 f"{self.path(name)}.methods: name the methods, or a target under `like`."
@@ -86,7 +89,7 @@ class Selections:
             raise CmcsError(f"{self.origin(name, 'recipe')}: {problem}")
         values["methods"] = config.expanded(values["methods"])
         values["seeds"] = values["seeds"][: values["max_seeds"]]
-        return target.model_copy(update=values)
+        return target.model_copy(update=values | choice)
 
     def _lineage(self, name: str) -> list[tuple[str, Selection]]:
         """The target, then the one that it is `like`, and so on."""

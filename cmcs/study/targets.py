@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
 from cmcs.settings import Settings, as_list
 
@@ -36,6 +36,8 @@ PaperTable = Literal["table1", "table2", "table3", "table5", "table6", "table7"]
 OWN = "own"  # in a list of methods, it stands for all of `own_methods` and `own_codes`
 ALL_SPLITS = "all"  # in a list of splits, it stands for each data set's own, less `full`
 HEADLINE_METRICS = ["beta_vae_score", "fvm", "mig", "dci"]
+VALIDATION_ERROR = "reconstruction_validation"
+UDR = ("udr", "udr_circular")  # they are scores of a setting's seeds together
 
 
 class Selection(Settings):
@@ -49,6 +51,30 @@ class Selection(Settings):
     max_seeds: PositiveInt | None = None
     recipe: str | None = None
     hyperparameters: dict[str, Grids] | None = None
+    select_on: Literal["validation", "reported"] | None = None
+    select_by: str | None = None
+
+    @model_validator(mode="after")
+    def _one_way_to_choose(self) -> Self:
+        if self.select_on == "reported" and self.select_by:
+            raise ValueError(
+                "`select_on: reported` lets each cell choose on its own score, and `select_by` "
+                "names one score for the row. Leave one of them out."
+            )
+        return self
+
+    @property
+    def states_a_choice(self) -> bool:
+        return bool(self.select_on or self.select_by)
+
+    @property
+    def chosen_by(self) -> str | None:
+        """The score that picks one setting for a whole row. None if each cell picks its own."""
+        return self.select_by or (VALIDATION_ERROR if self.select_on == "validation" else None)
+
+    @property
+    def needs_udr(self) -> bool:
+        return self.chosen_by in UDR
 
 
 class Table(Selection):
@@ -59,6 +85,11 @@ class Table(Selection):
     metrics: Names = HEADLINE_METRICS
     rows_by: list[str] = []
     claims_of: Annotated[list[PaperTable], BeforeValidator(as_list)] = []
+    compare_to: str | None = None
+
+    @property
+    def needs_udr(self) -> bool:
+        return super().needs_udr or any(metric in UDR for metric in self.metrics)
 
 
 class Kind(NamedTuple):

@@ -144,3 +144,17 @@ def test_label_accuracy_counts_only_rows_whose_labels_were_hidden():
             return {"codes": codes, "predicted_labels": codes.where(known, wrong_in_one_factor)}
 
     assert evaluated(Memoriser()).values["label_accuracy"] == pytest.approx(2 / 3)
+
+
+def test_a_validation_block_is_scored_apart_from_both_other_sides():
+    tested = RANKS[:, 0] == 0
+    split = Split(*map(np.flatnonzero, (~tested & ~HELD_OUT, tested, HELD_OUT)))
+    model, slipped = Reader(slip=1), (40 / 255) ** 2
+    result = evaluate(model, DATASET, split, EvaluationSettings(), seed=1)
+    assert result.values["reconstruction_validation"] == pytest.approx(slipped)
+    assert result.values["reconstruction_validation_squared"] == pytest.approx(slipped)
+    np.testing.assert_array_equal(result.table["validation_codes"], RANKS[HELD_OUT] - [1, 0, 0])
+    np.testing.assert_array_equal(result.table["validation_factors"], RANKS[HELD_OUT])
+    expected = {"train": 0, "held_out": 0, "validation": slipped}
+    assert error_curve(DATASET, split)(model) == pytest.approx(expected, abs=1e-7)
+    assert "reconstruction_validation" not in evaluated(model).values

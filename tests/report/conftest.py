@@ -40,6 +40,7 @@ def _record(run, outcome):
     ]
     return record | {
         "divergence": None,
+        "notes": [],
         "history": {"curve": rows, "seconds": 60},
         "importance": outcome.pop("importance", None),
         "values": {name: v for name, v in outcome.items() if not isinstance(v, str)},

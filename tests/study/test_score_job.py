@@ -67,3 +67,14 @@ def test_codes_that_a_method_declares_discrete_are_scored_as_categories(plan_of,
         for discrete in (True, False)
     )
     assert result.values["infoe"] == as_categories["infoe"] != as_numbers["infoe"]
+
+
+def test_validation_scores_take_nothing_from_the_held_out_rows(plan_of):
+    plan = plan_of(metrics={"names": ["mig"]})
+    block, held = ((FACTORS[:, 0] == shape) & (FACTORS[:, 1] >= 4) for shape in (0, 1))
+    table = table_of(FACTORS[~block & ~held])
+    table |= {"validation_codes": FACTORS[block] / 2, "validation_factors": FACTORS[block]}
+    table |= {"held_out_codes": (FACTORS[held] + [1, 0]) / 2, "held_out_factors": FACTORS[held]}
+    values = _scores(plan, table, RECORD, angles=False)["values"]
+    assert [values["validation_accuracy"], values["validation_r2"]] == pytest.approx([1, 1])
+    assert values["held_out_accuracy"] == 0

@@ -179,8 +179,20 @@ def data_of_study(wildcards):
 
 
 def codes_of_run(wildcards):
+    return codes_in(run_folder(wildcards))
+
+
+def seeds_compared(wildcards):
+    planned(dict.fromkeys(PLAN.udr_of.values()), wildcards.setting, "UDR")
+    return PLAN.seeds_compared(wildcards.setting)
+
+
+def codes_of_seeds(wildcards):
+    return [codes_in(paths.RunFolder(PLAN, run)) for run in seeds_compared(wildcards)]
+
+
+def codes_in(folder):
     """Not `ancient` where they may be replaced, as new codes need new scores."""
-    folder = run_folder(wildcards)
     if REMAKING.replaces_codes(folder):
         return folder.own(folder.codes)
     return ancient(folder.codes)

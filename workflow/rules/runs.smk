@@ -84,6 +84,25 @@ rule own_metrics:
         "{params.script} {log:q} {wildcards.run:q}/{wildcards.metric:q}"
 
 
+rule compare_seeds:
+    """UDR, for the targets that show it or choose by it."""
+    input:
+        codes_of_seeds,
+    output:
+        update(f"{STUDY}/udr/scores-{{setting}}.json"),
+    log:
+        f"{STUDY}/logs/udr-{{setting}}.log",
+    priority: 1
+    conda:
+        CONDA
+    resources:
+        **cluster_resources("metrics", lambda wildcards: seeds_compared(wildcards)[0].name),
+    params:
+        script=script("compare_seeds", PLAN_FILE),
+    shell:
+        "{params.script} {log:q} {wildcards.setting:q}"
+
+
 rule check:
     """One short job that tries what a training needs of a new cluster."""
     input:

@@ -62,6 +62,17 @@ class Check:
         return (self.difference - self.bound) * (1 if self.side == "above" else -1)
 
 
+def interval(subject: Series, rival: Series) -> tuple[float, float] | None:
+    """The 95% interval of subject minus rival. None with too few seeds."""
+    if min(len(subject.values), len(rival.values)) < LEAST_SEEDS:
+        return None
+    # Every setting tried was a chance to be lucky on these seeds. Leave-one-seed-out scores would
+    # be no remedy: they depend on each other, which makes a t interval too narrow.
+    reach = math.hypot(subject.reach(subject.settings), rival.reach(rival.settings))
+    difference = subject.mean - rival.mean
+    return difference - reach, difference + reach
+
+
 def compare(
     subject: Series, rival: Series, metric: str, title: str, higher: bool, margin: float = 0
 ) -> Check:
@@ -81,19 +92,16 @@ def compare(
     )
     if unfitted := [side.name for side in (subject, rival) if side.unfitted]:
         return replace(check, verdict=UNDERFITTED, note=f"not fitted: {' and '.join(unfitted)}")
-    if check.difference is None or seeds < LEAST_SEEDS:
+    if (bounds := interval(subject, rival)) is None:
         return replace(check, note=f"fewer than {LEAST_SEEDS} seeds have a score")
-    # Every setting tried was a chance to be lucky on these seeds. Leave-one-seed-out scores would
-    # be no remedy: they depend on each other, which makes a t interval too narrow.
-    reach = math.hypot(subject.reach(subject.settings), rival.reach(rival.settings))
-    check = replace(check, interval=(check.difference - reach, check.difference + reach))
+    check = replace(check, interval=bounds)
     verdict: Verdict = "supported" if check.lead > 0 else "contradicted"
     ahead = subject if check.lead > 0 else rival
     if abs(check.lead) <= math.hypot(subject.reach(1), rival.reach(1)):
         return check
     if ahead.lost:
         return replace(check, note=f"{ahead.name} is ahead only on the seeds that it survived")
-    if abs(check.lead) <= reach:
+    if bounds[0] <= check.bound <= bounds[1]:
         return replace(check, note=f"{verdict} if the search is ignored")
     return replace(check, verdict=verdict)
 

@@ -61,7 +61,7 @@ def picks_of(plan: Plan, name: str) -> Picks:
     def pick(group: Group) -> Pick:
         on_error = group.has_decoder and (figure.needs_held_out_rows or not group.has("mig"))
         look = look_of[group.method, group.name]
-        chosen = Pick(group, "reconstruction" if on_error else "mig", look)
+        chosen = Pick(group, group.chosen_by or ("reconstruction" if on_error else "mig"), look)
         lacks_pictures = figure.needs_pictures and chosen.variant.finished and not chosen.shown
         if lacks_pictures and not plan.config.partial:
             run = chosen.variant.finished[0].run.name

@@ -7,10 +7,8 @@ from types import ModuleType
 from cmcs.report.experiment import state
 from cmcs.report.figures.best_setting import Pick, Picks, each_pick
 from cmcs.report.tables.layout import divergence_notes
-from cmcs.report.wording import listed, seed_list, target_title
+from cmcs.report.wording import criterion_text, listed, seed_list, target_title
 from cmcs.study.plan import Plan
-
-_CRITERIA = {"mig": "MIG (on training rows)", "reconstruction": "error"}
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,9 @@ def words_of(plan: Plan, name: str, picks: Picks) -> Words:
         warnings.append(f"Left out, as they were trained before MIG was tracked: {untracked}.")
     if unfitted := [pick.group.name for pick in every if pick.variant.unfitted]:
         warnings.append(f"Not fitted: {listed(unfitted)}.")
-    if criteria := [_CRITERIA[pick.chosen_on] for pick in every if pick.group.searched]:
+    if unchosen := [pick.group.name for pick in every if pick.group.could_not_choose]:
+        warnings.append(f"At the first setting, for want of a score: {listed(unchosen)}.")
+    if criteria := [criterion_text(pick.chosen_on) for pick in every if pick.group.searched]:
         reading += f" Each method is shown at the setting with its best {listed(criteria, ' or ')}."
     methods = [plan.methods[method] for method in figure.methods or []]
     if figure.needs_decoder and (left_out := [m.title for m in methods if not m.has_decoder]):

@@ -8,11 +8,12 @@ from typing import Any
 from cmcs.report.grouping import Group, Variant
 from cmcs.report.wording import listed, seed_list, setting_value
 from cmcs.study.results import MEASURES
-from cmcs.study.targets import Table
+from cmcs.study.targets import UDR, Table
 
 # A column that only describes another takes that one's setting, and has no winner.
 _BESIDE_THE_ERROR = ["reconstruction_train", "reconstruction_mean_image", "reconstruction_squared"]
 _OF_THE_ENCODER = ["read_out_accuracy_train", "held_out_accuracy", "held_out_r2"]
+NOT_CHOSEN = "not chosen: the first setting"
 _NOT_COMPUTED = "it does not apply to the method, or the study does not compute it"
 
 
@@ -21,6 +22,11 @@ class Cell:
     group: Group
     metric: str
     chosen_on: str
+
+    @property
+    def criterion(self) -> str:
+        """The table's `select_on` or `select_by` overrules the column's own way to choose."""
+        return self.group.chosen_by or self.chosen_on
 
     @cached_property
     def variant(self) -> Variant:
@@ -45,8 +51,10 @@ class Cell:
     @cached_property
     def unbiased(self) -> list[float]:
         """The leave-one-seed-out scores. Empty where nothing was chosen, or nothing can be left."""
-        scored = [v.values(self.chosen_on) for v in self.group.variants]
-        if self.metric != self.chosen_on or len(scored) < 2 or max(map(len, scored)) < 2:
+        scored = [v.values(self.criterion) for v in self.group.variants]
+        if self.metric != self.criterion or len(scored) < 2 or max(map(len, scored)) < 2:
+            return []
+        if self.metric in UDR:  # the other seeds' scores were made from the one left out
             return []
         picked = {seed: self.group.best(self.metric, without=seed) for seed in self.group.seeds}
         scores = (variant.values(self.metric).get(seed) for seed, variant in picked.items())
@@ -84,6 +92,8 @@ class Cell:
         losses = [f"{seed_list(seeds)} {cause}" for cause, seeds in self.losses.items()]
         if self.from_one_pivot:
             losses.append("one pivot a run")
+        if group.could_not_choose:
+            losses.append(NOT_CHOSEN)
         return {
             "dataset": group.scope.dataset,
             "split": group.scope.split,
@@ -96,7 +106,7 @@ class Cell:
             "planned_seeds": len(group.seeds),
             "variant": self.variant.label if self.values else "",
             "variants": len(group.variants),
-            "chosen_on": self.chosen_on,
+            "chosen_on": self.criterion,
             "unbiased_mean": statistics.fmean(self.unbiased) if self.unbiased else None,
             "unbiased_sd": _sd(self.unbiased),
             "unbiased_seeds": len(self.unbiased),

@@ -10,9 +10,16 @@ from cmcs.metrics import METRICS
 from cmcs.report.document import Block, Document, Entry
 from cmcs.report.experiment import departures, state
 from cmcs.report.grouping import Group, Scope, grouped, groups_of
-from cmcs.report.tables.cells import Cell, rows_of, winners
+from cmcs.report.tables.cells import NOT_CHOSEN, Cell, rows_of, winners
+from cmcs.report.tables.differences import (
+    Difference,
+    difference,
+    difference_legend,
+    difference_record,
+)
 from cmcs.report.tables.references import Reference, fit_notes, references
 from cmcs.report.wording import (
+    criterion_text,
     listed,
     metric_title,
     number,
@@ -44,11 +51,16 @@ class ScoreTable:
         self.cells = [cell for rows in self.rows.values() for row in rows for cell in row]
         self.blind = {scope: read_blind(plan, scope.dataset, scope.split) for scope in self.rows}
         self.statement = state(plan, name)
-        self._winners = {
-            id(cell)
-            for column in grouped(self.cells, lambda cell: (cell.group.scope, cell.metric)).values()
-            for cell in winners(column)
-        }
+        self._chosen_by, self._compare_to = table.chosen_by, table.compare_to
+        columns = grouped(self.cells, lambda cell: (cell.group.scope, cell.metric)).values()
+        self._winners = {id(cell) for column in columns for cell in winners(column)}
+        self._differences = dict(pair for column in columns for pair in self._compared(column))
+
+    def _compared(self, column: list[Cell]) -> Iterator[tuple[int, Difference]]:
+        rivals = [cell for cell in column if cell.group.method == self._compare_to]
+        for cell in column if rivals else []:
+            if cell.group.method != self._compare_to and (found := difference(cell, rivals)):
+                yield id(cell), found
 
     def records(self) -> list[dict[str, Any]]:
         """A row for each cell, and then those of the reference rows."""
@@ -63,7 +75,9 @@ class ScoreTable:
 
     def record(self, cell: Cell) -> dict[str, Any]:
         plan, run = self.plan, cell.variant.runs[0]
+        compared = difference_record(self._differences.get(id(cell))) if self._compare_to else {}
         return cell.record() | {
+            **compared,
             "best": id(cell) in self._winners,
             "labels_seen": plan.methods[run.method].labels_seen,
             "study": plan.config.study,
@@ -117,7 +131,10 @@ class ScoreTable:
 
     def _entry(self, cell: Cell) -> Entry:
         group, details = cell.group, []
-        if cell.values and group.searched and cell.metric == cell.chosen_on:
+        if found := self._differences.get(id(cell)):
+            details += found.lines()
+        chooses = cell.metric == cell.chosen_on and not group.chosen_by
+        if cell.values and group.searched and chooses:
             details.append(
                 setting_text({key: cell.variant.settings[key] for key in group.searched})
             )
@@ -139,7 +156,12 @@ class ScoreTable:
             sentences.append("Scores are × 100.")
         if self._winners:
             sentences.append("Bold marks the best mean.")
-        if any(cell.group.searched for cell in cells):
+        searched = [cell for cell in cells if cell.group.searched]
+        if searched and self._chosen_by:
+            sentences.append(
+                f"Each row is one setting, that with the best {criterion_text(self._chosen_by)}."
+            )
+        elif searched:
             sentences.append(
                 "As in the paper, a cell shows its best setting, chosen on the reported score."
             )
@@ -147,7 +169,7 @@ class ScoreTable:
             sentences.append(
                 "“Unbiased” chooses on the other seeds and scores on the one left out, in turn."
             )
-        if any(cell.metric != cell.chosen_on and cell.group.searched for cell in cells):
+        if not self._chosen_by and any(cell.metric != cell.chosen_on for cell in searched):
             sentences.append("A cell that names no setting has the one chosen on the error.")
         if "reconstruction_pivot" in metrics:
             sentences.append(
@@ -159,7 +181,8 @@ class ScoreTable:
             sentences.append(
                 "Cells marked “one pivot” were scored from one image a run, and are very noisy."
             )
-        return [" ".join(sentences)]
+        sentences.append(difference_legend(list(self._differences.values())))
+        return [" ".join(filter(None, sentences))]
 
 
 def _reference_row(reference: Reference, columns: list[Cell]) -> list[Entry]:
@@ -174,7 +197,11 @@ def row_heading(row: list[Cell]) -> Entry:
     named = group.variants[0].named_settings
     shared = {key: value for key, value in named.items() if key not in group.searched}
     details = [setting_text((group.fixed if len(group.fixed) == 1 else {}) | shared)]
-    if not group.searched:
+    if group.chosen_by and group.searched:
+        chosen = {key: row[0].variant.settings[key] for key in group.searched}
+        details += [setting_text(chosen), NOT_CHOSEN if group.could_not_choose else ""]
+        details += _search_marks(row[0])
+    if group.chosen_by or not group.searched:
         details.append(_fit_mark(row[0]))
     return Entry(group.title, list(filter(None, details)))
 
@@ -206,16 +233,23 @@ def score_lines(cell: Cell) -> tuple[str, list[str]]:
         return " or ".join(losses), lines if len(losses) > 1 else []
     if lines:
         lines.insert(0, f"{len(cell.values)} of {len(group.seeds)} seeds")
-    if group.searched and cell.variant.unfitted:
+    # What holds for a whole row stands in its heading.
+    chooses = group.searched and not group.chosen_by
+    if chooses and cell.variant.unfitted:
         lines.append(_fit_mark(cell))
     if cell.from_one_pivot:
         lines.append("one pivot")
-    others = [variant for variant in group.variants if variant is not cell.variant]
-    if any(variant.missing for variant in others):
-        lines.append("search unfinished")
-    if diverged := sum(len(variant.diverged) for variant in others):
-        lines.append(f"{diverged} diverged at other settings")
+    if chooses:
+        lines += _search_marks(cell)
     return spread(cell.metric, cell.mean, cell.sd), lines
+
+
+def _search_marks(cell: Cell) -> Iterator[str]:
+    others = [variant for variant in cell.group.variants if variant is not cell.variant]
+    if any(variant.missing for variant in others):
+        yield "search unfinished"
+    if diverged := sum(len(variant.diverged) for variant in others):
+        yield f"{diverged} diverged at other settings"
 
 
 def divergence_notes(groups: Iterable[Group]) -> list[str]:
