@@ -51,7 +51,7 @@ def explained(failure: str) -> Iterator[None]:
     """Turn whatever a plug-in raises into a message that gives the last line of it that ran."""
     try:
         yield
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # a script that parses its arguments exits
         cause = str(error) if isinstance(error, CmcsError) else f"{type(error).__name__}: {error}"
         lines = [
             f" ({Path(frame.f_code.co_filename).name}, line {line})"

@@ -13,7 +13,7 @@ from torch.overrides import TorchFunctionMode
 from cmcs.errors import CmcsError
 from cmcs.evaluation import passes, pivots
 from cmcs.evaluation.trained import WEIGHTS, load_model, save_model
-from cmcs.inputs.codes import as_blocks
+from cmcs.inputs.codes import MOST_DIMENSIONS, as_blocks, require_categories
 from cmcs.methods import Method
 from cmcs.plugins import explained
 from cmcs.study.estimate import noise_feed
@@ -60,6 +60,8 @@ def _rehearse(plan: Plan, run: Run, model: Method, subject: str) -> None:
         Step(model.train(), run.recipe, CPU)(pixels, labels, 0)
     with explained(f"{subject} cannot be evaluated"):
         outputs = _outputs(model.eval())
+        if model.codes_are_discrete:
+            _check_discrete(model, dimensions=outputs["codes"].shape[1])
     own = own_code_of(plan, run)
     with explained(f"{subject} cannot be saved and opened"), TemporaryDirectory() as folder:
         save_model(Path(folder, WEIGHTS), model, {"method": run.method, "source": None})
@@ -76,24 +78,49 @@ def _outputs(model: Method) -> dict[str, np.ndarray]:
     """What the evaluation asks of a model, on a few images of noise."""
     torch.manual_seed(0)
     task, rows = model.task, np.arange(TRIAL_IMAGES)
-    shape = (TRIAL_IMAGES, *task.networks.image_shape)
-    reader = passes.Reader(
-        model, np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
-    )
+    reader = _noise_reader(model, TRIAL_IMAGES)
     outputs = reader.readouts(rows)
-    if "codes" not in outputs:
-        raise CmcsError("`readouts` must have the entry `codes`.")
+    _check_readouts(outputs, factors=len(task.factor_sizes))
     codes = outputs["codes"]
-    if codes.ndim != 2 or len(codes) != TRIAL_IMAGES:
-        raise CmcsError(f"the codes of {TRIAL_IMAGES} images have shape {codes.shape}, not (B, n).")
     if (blocks := model.blocks()) is not None:
         as_blocks(json.loads(json.dumps(blocks)), len(task.factor_sizes), codes.shape[1])
     if model.has_decoder():
+        # The error would broadcast a wrong shape, and give a number all the same.
+        images = reader.images(rows)
+        logits = model.decode(images.new_tensor(codes))
+        if logits.shape != images.shape:
+            raise CmcsError(f"it decodes to shape {(*logits.shape,)}, not {(*images.shape,)}.")
         outputs["errors"] = reader.errors(rows, codes).loss
         passes.traverse(model, codes[0], frames=2)
         if model.has_action:
             pivots.moved(model, codes, np.zeros((len(codes), len(task.factor_sizes)), np.int16))
     return outputs
+
+
+def _noise_reader(model: Method, images: int) -> passes.Reader:
+    shape = (images, *model.task.networks.image_shape)
+    return passes.Reader(model, np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8))
+
+
+def _check_readouts(readouts: dict[str, np.ndarray], factors: int) -> None:
+    if "codes" not in readouts:
+        raise CmcsError("`readouts` must have the entry `codes`.")
+    for name, values in readouts.items():
+        found = f"the {name} of {TRIAL_IMAGES} images have shape {values.shape}"
+        if name == "predicted_labels" and values.shape != (TRIAL_IMAGES, factors):
+            raise CmcsError(f"{found}, not (B, {factors}), with one rank for each factor.")
+        if values.ndim > 2 or len(values) != TRIAL_IMAGES or (name == "codes" and values.ndim < 2):
+            raise CmcsError(f"{found}, not (B, n).")
+        if values[0].size > MOST_DIMENSIONS:
+            raise CmcsError(
+                f"{found}, and the metrics take {MOST_DIMENSIONS:,} dimensions at most."
+            )
+
+
+def _check_discrete(model: Method, dimensions: int) -> None:
+    """On this many images, continuous codes take more values than the metrics allow."""
+    images = 2 * MOST_DIMENSIONS // dimensions
+    require_categories(_noise_reader(model, images).readouts(np.arange(images))["codes"])
 
 
 class _UndrawnWeights(TorchFunctionMode):

@@ -1,5 +1,8 @@
 """One optimisation step: loss, gradients, clipping and Adam."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 import torch
 from torch import Tensor
 from torch.optim.adam import adam
@@ -18,7 +21,8 @@ class Adam:
     """
 
     def __init__(self, group: ParameterGroup, recipe_rate: Tensor, recipe: Recipe) -> None:
-        self.group = group
+        # `module.parameters()` is a generator, which could be read only once.
+        self.group = group = replace(group, parameters=list(group.parameters))
         self.rate = recipe_rate if group.lr is None else torch.full_like(recipe_rate, group.lr)
         self.clip = recipe.clip if group.clip else None
         self.decay = recipe.weight_decay if group.weight_decay is None else group.weight_decay
@@ -74,6 +78,8 @@ class Step:
         """The device's share of a step, at the current rate: what a CUDA graph records."""
         self.model.zero_grad()
         terms = self.model.loss(Batch(as_images(pixels), labels, step))
+        if not isinstance(terms, Mapping) or not all(map(torch.is_tensor, terms.values())):
+            raise CmcsError('a loss must return a dict of tensors, such as {"kl": kl}.')
         self.term_names = self.term_names or list(terms)
         if list(terms) != self.term_names or any(term.ndim for term in terms.values()):
             shapes = {name: tuple(term.shape) for name, term in terms.items()}

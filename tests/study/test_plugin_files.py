@@ -13,8 +13,10 @@ from cmcs.plugins import load, read_source
 from cmcs.report.export import export_study
 from cmcs.report.export_check import check_export
 from cmcs.study.config import load_config, read_yaml
+from cmcs.study.models import seeded_model
 from cmcs.study.paths import RunFolder
 from cmcs.study.resolve import resolve
+from cmcs.study.results import read_results
 
 ROOT = Path(__file__).parents[2]
 METHOD = """
@@ -170,6 +172,28 @@ def test_an_export_that_cannot_run_says_why(plan_of, write, complete):
         check_export(plan, Path("mine.tar.gz"))
 
 
+def test_discrete_codes_are_scored_as_categories(plan_of, write, complete):
+    codes = "(30 * self.layer(images.flatten(1))).round()"
+    write({"lab/mine.py": method(codes=codes, more="codes_are_discrete = True")})
+    plan = plan_of(**MINE | {"metrics": {"names": ["infom"]}})
+    complete(plan)
+    (result,) = read_results(plan, plan.runs.values())
+    with np.load(result.folder.codes) as table:
+        arrays, settings = (table["codes"], table["factors"]), plan.config.metrics
+    scores = [cmcs.score(*arrays, discrete=each, settings=settings) for each in (True, False)]
+    assert scores[0]["infom"] == result.values["infom"] != scores[1]["infom"]
+
+
+def test_a_parameter_group_may_be_given_a_generator(plan_of, write, complete):
+    groups = "def parameter_groups(self): return [ParameterGroup(self.parameters())]"
+    write({"lab/mine.py": method(imports="from cmcs.methods import ParameterGroup", more=groups)})
+    plan = plan_of(**MINE)
+    complete(plan)
+    (run,) = plan.runs.values()
+    trained = cmcs.load_run(RunFolder(plan, run).path, trust_code=True).model
+    assert not trained.layer.bias.equal(seeded_model(plan, run).layer.bias)
+
+
 FAULTS = {
     "fails to import: ModuleNotFoundError: No module named 'absent' (mine.py, line 5)": {
         "imports": "import absent"
@@ -180,7 +204,19 @@ FAULTS = {
     "the codes of 3 images have shape (3,), not (B, n)": {
         "codes": "self.layer(images.flatten(1)).sum(1)"
     },
-    "cannot be evaluated: ValueError: Target size": {"more": "def decode(self, z): return z"},
+    "fails to import: SystemExit: 2 (mine.py, line 5)": {"imports": "raise SystemExit(2)"},
+    "a loss must return a dict of tensors": {"loss": "0.0"},
+    "it decodes to shape (3, 3, 1, 1), not (3, 3, 16, 16)": {
+        "more": "def decode(self, z): return z[..., None, None]"
+    },
+    "the maps of 3 images have shape (3, 3, 16, 16), not (B, n)": {
+        "more": "def readouts(self, x): return {'codes': self.encode(x), 'maps': x}"
+    },
+    "not (B, 6), with one rank for each factor": {
+        "more": "def readouts(s, x): return {'codes': s.encode(x), 'predicted_labels': s.encode(x)}"
+    },
+    "the metrics take 1,024 dimensions at most": {"init": "self.layer = nn.Linear(768, 1025)"},
+    "cannot be evaluated: the discrete codes take 2,0": {"more": "codes_are_discrete = True"},
     "there are 1 blocks for 6 factors": {"more": "def blocks(self): return [[0]]"},
     "cannot be saved and opened: TypeError: Got unsupported ScalarType BFloat16": {
         "init": "self.register_buffer('b', torch.zeros(1).bfloat16())"
@@ -196,4 +232,4 @@ FAULTS = {
 def test_a_faulty_method_fails_while_the_study_is_planned(plan_of, write, message, parts):
     write({"lab/mine.py": method(**parts)})
     with pytest.raises(cmcs.CmcsError, match=re.escape(message)):
-        plan_of(**MINE, data={"shapes3d_replica": {"loss": "bce"}})
+        plan_of(**MINE)
