@@ -81,5 +81,6 @@ class MetricSettings(Settings):
         if self.protocol == "authors":
             phrase += ", on sampled codes"
         if self.sample_rows != _SAMPLE_ROWS:
-            phrase += f", at most {self.sample_rows:,} rows for InfoMEC and the enriched metrics"
+            capped = "InfoMEC, IRS, modularity, UDR and the enriched metrics"
+            phrase += f", at most {self.sample_rows:,} rows for {capped}"
         return phrase

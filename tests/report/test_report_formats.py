@@ -4,10 +4,14 @@ import subprocess
 
 import pytest
 
+from cmcs.methods import BUILT_IN
 from cmcs.report.document import as_csv
+from cmcs.report.tables.latex import escape
 from cmcs.report.tables.write import write_published_table, write_table
+from cmcs.study.results import BUILT_IN_MEASURES
 
-AWKWARD = r"R&D: 5% of $x_1^2$ #1 {a} ~b \input{x} <i>|</i> [c] *d* α±Ω é ą 日本 " + "w" * 60
+AWKWARD = r"R&D: 5% of $x_1^2$ #1 {a} ~b \input{x} <i>|</i> [c] *d* α±Ω é ą 日本 "
+AWKWARD += "R² ℓ₁ 5µm 90° a·b… " + "w" * 60
 
 
 def awkward_study(study, name, **overlay):
@@ -38,6 +42,12 @@ def test_latex_compiles_and_fits_the_page(study, stem):
     log = (plan.folder / "tables" / f"{stem}.log").read_text(errors="replace")
     assert "Overfull" not in log
     assert "Missing character" not in log
+
+
+def test_latex_can_spell_every_built_in_title():
+    titles = [each.title for each in [*BUILT_IN_MEASURES.values(), *BUILT_IN.values()]]
+    assert [title for title in titles if "U+" in escape(title)] == []
+    assert escape("R² ℓ₁") == r"R$^2$ $\ell$$_1$"
 
 
 def test_users_text_stays_text_in_markdown_and_csv(study, written):

@@ -12,9 +12,9 @@ _GREEK = (
     "varsigma sigma tau upsilon phi chi psi omega"
 )
 _CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
-_SIGNS = "pm times uparrow downarrow to leq geq approx infty"
+_SIGNS = "pm times uparrow downarrow to leq geq approx infty cdot ldots ell mu"
 _MATHS = zip(
-    "αβγδεζηθικλμνξοπρςστυφχψω" + "ΓΔΘΛΞΠΣΦΨΩ" + "±×↑↓→≤≥≈∞",
+    "αβγδεζηθικλμνξοπρςστυφχψω" + "ΓΔΘΛΞΠΣΦΨΩ" + "±×↑↓→≤≥≈∞·…ℓ\N{MICRO SIGN}",
     f"{_GREEK} {_CAPITALS} {_SIGNS}".split(),
     strict=True,
 )
@@ -23,6 +23,8 @@ _CHARACTERS = (
     | {character: f"\\{character}" for character in "&%#"}
     | {character: f"$\\{character}$" for character in "${}"}
     | {character: f"${character}$" for character in "<>|"}
+    | {raised: f"$^{digit}$" for digit, raised in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")}
+    | {lowered: f"$_{digit}$" for digit, lowered in enumerate("₀₁₂₃₄₅₆₇₈₉")}
     | {
         "_": r"\_",
         "\\": r"$\backslash$",
@@ -33,6 +35,7 @@ _CHARACTERS = (
         "[": "{[}",
         "]": "{]}",
         "*": "{*}",
+        "°": r"$^\circ$",
         "−": "$-$",
         "–": "--",
         "—": "---",
