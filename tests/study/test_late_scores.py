@@ -36,6 +36,8 @@ def test_a_new_column_is_computed_beside_the_stored_scores(plan_of, complete, ex
     )
     wanted = pytest.approx({name: scores[name] for name in ["mig", *COLUMNS]})
     assert {name: float(cell["mean"]) for name, cell in cells_of(plan).items()} == wanted
+    text = (plan.folder / "tables" / "table2.md").read_text()
+    assert text.count("rest on 230 training rows, in place of 10,000, and 58 test rows") == 1
     assert complete(plan_of(**QUICK, **showing("downstream_accuracy_10"))) == []
     assert {name: float(cell["mean"]) for name, cell in cells_of(exported(plan)).items()} == wanted
 

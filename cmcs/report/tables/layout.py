@@ -103,7 +103,7 @@ class ScoreTable:
             ((cell, reason) for cell in self.cells for reason in cell.undefined.values()),
             lambda pair: pair[1].rstrip("."),
         )
-        notes = fit_notes(self.blind) + divergence_notes(groups)
+        notes = fit_notes(self.blind) + divergence_notes(groups) + _few_rows_notes(self.cells)
         return notes + [
             f"Undefined for {listed(cell.group.title for cell, _ in pairs)} "
             f"({listed((MEASURES[cell.metric].title for cell, _ in pairs), '; ')}): {reason}."
@@ -250,6 +250,19 @@ def _search_marks(cell: Cell) -> Iterator[str]:
         yield "search unfinished"
     if diverged := sum(len(variant.diverged) for variant in others):
         yield f"{diverged} diverged at other settings"
+
+
+def _few_rows_notes(cells: list[Cell]) -> list[str]:
+    """On small data the downstream scores mean less, and the protocol's phrase does not say so."""
+    notes = (
+        f"{cell.group.scope.title}: {note}"
+        for cell in cells
+        if cell.metric.startswith("downstream_")
+        for result in cell.variant.finished
+        for note in result.notes
+        if note.startswith("Downstream ")
+    )
+    return list(dict.fromkeys(notes))
 
 
 def divergence_notes(groups: Iterable[Group]) -> list[str]:
