@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from cmcs.study.shipped import ROOT, study_file
+from cmcs.study.yaml_files import check_file
 
 
 def run(
@@ -32,7 +33,6 @@ def run(
     cmcs run my_study.yaml --profile slurm
     """
     from cmcs.jobs.shims import provide_which
-    from cmcs.study.config import check_file
 
     provide_which()
     words = snakemake_arguments(arguments or [])

@@ -10,8 +10,11 @@ from typing import Any, Literal
 from filelock import FileLock, Timeout
 
 from cmcs.errors import CmcsError
-from cmcs.study.config import check_file, load_config
+from cmcs.study.config import load_config
+from cmcs.study.paths import RunFolder
 from cmcs.study.plan import Plan
+from cmcs.study.recall import recall_or_resolve
+from cmcs.study.yaml_files import check_file
 
 PLAN_VARIABLE = "CMCS_PLAN"
 CLUSTER_VARIABLE = "CMCS_CLUSTER_JOB"
@@ -21,12 +24,9 @@ _variables = (f"{PLAN_VARIABLE}_{number}" for number in itertools.count())
 
 
 def plan_and_freeze(overlay: Mapping[str, Any], files: Iterable[Path]) -> tuple[Plan, Path]:
-    from cmcs.study.resolve import resolve  # loads torch, which a job's own parse must not
-
     for file in files:
         check_file(file)
-    plan = resolve(load_config(overlay))
-    path = plan.freeze()
+    plan, path = recall_or_resolve(load_config(overlay))
     os.environ[next(_variables)] = str(path.absolute())
     return plan, path
 
@@ -53,6 +53,9 @@ def device_choice(plan: Plan) -> Literal["auto", "cpu", "cuda"]:
 
 def gpu_slots(plan: Plan) -> int:
     """How many jobs this machine's GPUs take at once; 0 if the study will use none."""
+    # A finished study need not load torch. Should a job run after all, the cards' locks hold it.
+    if all(RunFolder(plan, run).scores.exists() for run in plan.runs.values()):
+        return 0
     from cmcs.training.devices import count_cards
 
     return count_cards(plan.config.compute.device) * plan.config.compute.runs_per_gpu

@@ -2,7 +2,7 @@
 
 import re
 import reprlib
-from functools import reduce
+from functools import cache, reduce
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -20,7 +20,7 @@ from cmcs.study.own import OwnCodes, OwnMethod, OwnMetric, Plugin
 from cmcs.study.recipes import RecipeSettings
 from cmcs.study.shipped import shipped_studies
 from cmcs.study.targets import ALL_SPLITS, OWN, Figure, Grids, Name, Names, Seeds, Selection, Table
-from cmcs.study.yaml_files import not_utf8, read_yaml
+from cmcs.study.yaml_files import read_yaml
 
 # Room is left for what an export adds to it, within the 255 bytes of a file's name.
 MAX_STUDY_NAME = 200
@@ -154,15 +154,6 @@ def load_config(overlay: Overlay, folder: Path = Path()) -> Config:
     return config
 
 
-def check_file(path: str | Path) -> None:
-    """Refuse a file that Snakemake would misread, or take too long over."""
-    read_yaml(Path(path))
-    try:
-        Path(path).read_text(encoding="utf-8")  # YAML allows UTF-16, and Snakemake does not
-    except UnicodeDecodeError:
-        raise not_utf8(path) from None
-
-
 def _warn_of_dropped_methods(config: Config, overlays: list[Overlay]) -> None:
     """`methods` is meant to narrow the tables below it, but hardly those written on top of it."""
     if not config.methods:
@@ -170,20 +161,25 @@ def _warn_of_dropped_methods(config: Config, overlays: list[Overlay]) -> None:
     kept = set(config.expanded(config.methods))
     filter_level = max(level for level, each in enumerate(overlays) if each.get("methods"))
     declared = {"tables": config.tables.items(), "figures": config.figures.items()}
-    shipped = [read_yaml(path) for path in shipped_studies().values()]
     used = _used_targets(config)
     for section, targets in declared.items():
         for name, target in targets:
             dropped = [each for each in config.expanded(target.methods or []) if each not in kept]
             keys = (section, name, "methods")
             is_on_top = any(value_at(each, *keys) for each in overlays[filter_level:])
+            if not (dropped and name in used and is_on_top):
+                continue
             # An export, or Snakemake's merging of files, puts shipped lists beside the filter.
-            is_shipped = any(value_at(each, *keys) == target.methods for each in shipped)
-            if dropped and name in used and is_on_top and not is_shipped:
+            if all(value_at(each, *keys) != target.methods for each in _shipped_overlays()):
                 warn(
                     f"{'.'.join(keys)} names {', '.join(dropped)}, which the study's `methods` "
                     "leaves out. To run them, add them there, or set `methods: null`."
                 )
+
+
+@cache
+def _shipped_overlays() -> list[Overlay]:
+    return [read_yaml(path) for path in shipped_studies().values()]
 
 
 def _used_targets(config: Config) -> set[str]:

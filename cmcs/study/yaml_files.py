@@ -33,7 +33,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
     except OSError as error:
         raise CmcsError(f"cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
-        raise not_utf8(path) from None
+        raise _not_utf8(path) from None
     except CmcsError as error:
         raise CmcsError(f"{path}: {error}") from None
     except RecursionError:
@@ -45,7 +45,16 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return content
 
 
-def not_utf8(path: str | Path) -> CmcsError:
+def check_file(path: str | Path) -> None:
+    """Refuse a file that Snakemake would misread, or take too long over."""
+    read_yaml(Path(path))
+    try:
+        Path(path).read_text(encoding="utf-8")  # YAML allows UTF-16, and Snakemake does not
+    except UnicodeDecodeError:
+        raise _not_utf8(path) from None
+
+
+def _not_utf8(path: str | Path) -> CmcsError:
     return CmcsError(f"{path} is not UTF-8 text. Save it as UTF-8.")
 
 

@@ -8,7 +8,8 @@ import yaml
 from cmcs import CmcsError
 from cmcs.cli.run import run
 from cmcs.files import DamagedFileError, read_arrays, write_arrays
-from cmcs.study.config import check_file, load_config, read_yaml
+from cmcs.study.config import load_config, read_yaml
+from cmcs.study.yaml_files import check_file
 
 
 def doubling(first, line):
