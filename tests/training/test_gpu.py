@@ -77,3 +77,15 @@ def test_a_step_that_cannot_be_captured_trains_eagerly(make_run, caplog):
     history = train(*make_run(Peeking, device=CUDA), RECIPE, CUDA)
     assert (history.step, history.divergence, history.cuda_graph) == (12, None, False)
     assert "Training eagerly" in caplog.text
+
+
+@pytest.mark.parametrize("method", ["cmcs_gt", "cmcs_sp"])
+def test_deterministic_runs_repeat_bit_for_bit(make_run, method):
+    devices.set_up(CUDA, deterministic=True)
+    try:
+        first, second = (
+            train(*make_run(method, device=CUDA, network="paper"), RECIPE, CUDA) for _ in range(2)
+        )
+    finally:
+        torch.use_deterministic_algorithms(False)
+    assert first.terms == second.terms
