@@ -5,10 +5,6 @@ from itertools import count, product
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import to_hex, to_rgba_array
-from matplotlib.font_manager import FontProperties
-from matplotlib.textpath import TextPath
-from matplotlib.transforms import Affine2D
 
 INK, GREY, PALE, ALERT = "#1f2328", "#59636e", "#d1d9e0", "#a40e26"
 
@@ -68,6 +64,11 @@ def _spare_looks(methods: list[str]) -> Iterator[tuple[Any, Any]]:
     """Then those of the methods that are absent, and at last numbers, as shapes have run out."""
     yield from zip(_SPARE_COLOURS, _SPARE_MARKERS, strict=True)
     yield from (look for method, look in _USUAL.items() if method not in methods)
+    # Only now, as the report's page uses this module and must not wait for matplotlib.
+    from matplotlib.font_manager import FontProperties
+    from matplotlib.textpath import TextPath
+    from matplotlib.transforms import Affine2D
+
     taken = [*_SPARE_COLOURS, *(colour for colour, _ in _USUAL.values())]
     for number in count(1):
         taken.append(_farthest_colour(taken))
@@ -78,6 +79,8 @@ def _spare_looks(methods: list[str]) -> Iterator[tuple[Any, Any]]:
 
 def _farthest_colour(taken: list[str]) -> str:
     """Of those that show on white, the one that looks least like any that is taken."""
+    from matplotlib.colors import to_hex, to_rgba_array
+
     colours = np.array(list(product(np.linspace(0, 1, 9), repeat=3)))
     colours = colours[_cielab(colours)[:, 0] < 78]
     gaps = _cielab(colours)[:, None] - _cielab(to_rgba_array(taken)[:, :3])
