@@ -4,6 +4,10 @@
 
 The files are stand-ins, served on the loopback interface: each image only spells out its row
 number. It needs Linux, for /proc, and 12 GB free in the temporary folder.
+
+Peak heap is the largest RssAnon of the process that runs all three stages, sampled every 10 ms.
+Batches are 64 random training rows from a warm page cache. It fails unless the splits have their
+documented sizes and the sampled rows hold the right images.
 """
 
 import math
