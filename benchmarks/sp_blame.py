@@ -29,7 +29,7 @@ def symmetry_with_a_ready_classifier(data_folder: Path, run_folder: Path, steps:
     run = read_json(run_folder / "settings.json", version=SETTINGS_FORMAT)
     recipe, seed = Recipe(**run["recipe"]), run["seed"]
     data, finished = cmcs.open_dataset(data_folder), cmcs.load_run(run_folder).model
-    rows = read_split(next(data_folder.glob(f"splits/r2r-{run['split_identity']}*"))).train
+    rows = read_split(data_folder / "splits" / f"r2r-{run['split_identity']}.npz").train
     device = devices.first("cpu", threads=1)
     torch.manual_seed(seed)
     model = type(finished)(finished.settings, finished.task)
