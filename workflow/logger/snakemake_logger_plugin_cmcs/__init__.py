@@ -30,6 +30,8 @@ class LogHandler(LogHandlerBase):
     writes_to_file = has_filter = has_formatter = needs_rulegraph = False
 
     def __post_init__(self) -> None:
+        if not hasattr(self, "filters"):  # version 1 of the plugin interface leaves this to us
+            logging.Handler.__init__(self)
         self.progress = Progress()
         self.display: Display | None = None
         # Until jobs are planned, this may be a request for a graph or a list, which needs them.
