@@ -114,10 +114,11 @@ def _searches(plan: Plan, name: str) -> list[list[Run]]:
 
 def _udr_of(plan: Plan) -> dict[str, str]:
     """A setting has one UDR in a study, from all the seeds that any target wants it of."""
-    seeds, found = defaultdict(list), {}
+    seeds = defaultdict(list)
     for run in plan.runs_of(*(name for name, each in plan.targets.items() if each.needs_udr)):
         setting = run.dataset, run.split, run.method, run.variant, run.recipe, run.latent_dim
         seeds[setting].append(run.name)
+    found: dict[str, str] = {}
     for names in map(sorted, seeds.values()):
         found |= dict.fromkeys(names, digest([names, plan.scores_hash]))
     return found
