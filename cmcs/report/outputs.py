@@ -22,7 +22,7 @@ def files(plan: Plan, name: str) -> list[Path]:
         return [tables / "claims.csv", tables / "claims.md"]
     if name in plan.tables:
         stems = [name, f"{name}_published"] if paper_table(name) else [name]
-        endings = [".csv", ".md", ".tex", "-bare.tex"]
+        endings = [".csv", ".md", ".tex", "-bare.tex", "-caption.tex"]
         return [tables / f"{stem}{ending}" for stem in stems for ending in endings]
     if is_kept(plan, name):
         return [figures / f"{name}.png"]

@@ -50,12 +50,14 @@ def page_of(plan):
 def test_the_bare_table_is_one_tabular_with_the_same_cells(study, written):
     plan = study(outcome, **MINE | {"datasets": ["dsprites", "shapes3d"]}, data=DATA)
     write_table(plan, "main")
-    body = re.sub("^%.*\n", "", written(plan, "main-bare.tex"), flags=re.M)
+    body = written(plan, "main-bare.tex")
     assert re.fullmatch(r"\\begin\{tabular\}.*\\end\{tabular\}%\n", body, re.S)
     assert body.count(r"\begin") == 1
     assert body.count(r"{\bfseries\boldmath 12.00 $\pm$ 1.00}") == 2
     assert body.count(r"& 22.00 $\pm$ 1.00 &") == 2
     assert body.index(r"Sprites \& co: 50\% unseen") < body.index("3D Shapes R2R")
+    for words in ("Not the paper's experiment", r"Data: Sprites \& co", "Bold marks the best"):
+        assert words in written(plan, "main-caption.tex")
 
 
 def test_the_bare_figure_leaves_its_words_to_the_caption(study, monkeypatch):

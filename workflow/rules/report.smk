@@ -24,6 +24,7 @@ rule table:
         report(f"{STUDY}/tables/{{name}}.csv", caption="../report/table.rst", category="Tables"),
         multiext(f"{STUDY}/tables/{{name}}", ".md", ".tex"),
         f"{STUDY}/tables/{{name}}-bare.tex",
+        f"{STUDY}/tables/{{name}}-caption.tex",
     log:
         f"{STUDY}/logs/{{name}}.log",
     wildcard_constraints:
@@ -44,6 +45,7 @@ rule published_table:
     output:
         multiext(f"{STUDY}/tables/{{name}}_published", ".csv", ".md", ".tex"),
         f"{STUDY}/tables/{{name}}_published-bare.tex",
+        f"{STUDY}/tables/{{name}}_published-caption.tex",
     log:
         f"{STUDY}/logs/{{name}}_published.log",
     wildcard_constraints:

@@ -11,14 +11,18 @@ from cmcs.report.tables.latex import escape
 _HEADING_WIDTH, _TEXT_WIDTH = 12, 24
 
 
-def as_tabular(document: Document) -> str:
-    """What belongs in a caption stands above it, as comments."""
+def as_caption(document: Document) -> str:
+    """All that the bare table leaves out, in one paragraph."""
     statement, blocks = document.statement, document.blocks
     title = f"{document.title} ({blocks[0].title})" if len(blocks) == 1 else document.title
-    remarks = [title, *statement.warnings, statement.facts, *document.notes]
+    remarks = [f"{title.rstrip('.')}.", *statement.warnings, statement.facts, *document.notes]
+    return f"{escape(' '.join(remarks))}%\n"
+
+
+def as_tabular(document: Document) -> str:
+    blocks = document.blocks
     columns, words = max(len(block.header) for block in blocks), blocks[0].text_columns
-    lines = [f"% {escape(remark)}" for remark in remarks]
-    lines.append(rf"\begin{{tabular}}{{@{{}}{'l' * words}{'r' * (columns - words)}@{{}}}}")
+    lines = [rf"\begin{{tabular}}{{@{{}}{'l' * words}{'r' * (columns - words)}@{{}}}}"]
     for block in blocks:
         lines.append(r"\toprule" if block is blocks[0] else r"\midrule")
         if len(blocks) > 1:
@@ -30,7 +34,10 @@ def as_tabular(document: Document) -> str:
 def _block(block: Block) -> list[str]:
     lines = [*_row(block.header, _HEADING_WIDTH), r"\midrule"]
     for row in block.rows:
-        lines += _row(row, _TEXT_WIDTH)
+        written = _row(row, _TEXT_WIDTH)
+        lines += written
+        if len(written) > 1 and row is not block.rows[-1]:
+            lines.append(r"\addlinespace")  # or its small print could be taken for the next row's
     return lines
 
 

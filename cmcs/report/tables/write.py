@@ -7,7 +7,7 @@ from cmcs.report.document import Document, as_csv, as_markdown, as_text
 from cmcs.report.tables import published
 from cmcs.report.tables.latex import as_latex
 from cmcs.report.tables.layout import ScoreTable
-from cmcs.report.tables.tabular import as_tabular
+from cmcs.report.tables.tabular import as_caption, as_tabular
 from cmcs.study.plan import Plan
 
 
@@ -30,3 +30,4 @@ def _write(plan: Plan, stem: str, document: Document, records: list[dict[str, An
     write_text(folder / f"{stem}.md", as_markdown(document))
     write_text(folder / f"{stem}.tex", as_latex(document))
     write_text(folder / f"{stem}-bare.tex", as_tabular(document))
+    write_text(folder / f"{stem}-caption.tex", as_caption(document))
