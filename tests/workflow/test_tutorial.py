@@ -1,0 +1,63 @@
+"""The tutorial's own files, at a few steps."""
+
+import csv
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import cmcs
+
+DOCS = Path(__file__).parents[2] / "docs"
+# Starting four processes a run is most of the cost, so only the last run's go that way.
+ALL_RUNS_BUT_ONE = """
+from pathlib import Path
+from cmcs.jobs import data, encode, score, train
+from cmcs.study.config import load_config, read_yaml
+from cmcs.study.resolve import resolve
+
+plan = resolve(load_config(read_yaml(Path("overlay.yaml"))))
+data.prepare_data(plan, "shapes3d_replica")
+data.split_data(plan, "shapes3d_replica/unseen")
+for name in list(plan.runs)[:-1]:
+    for stage in (train.train_run, encode.encode_run, score.score_run):
+        stage(plan, name)
+    score.score_own_metric(plan, f"{name}/linearity")
+"""
+
+
+@pytest.mark.parametrize("name", ["tutorial.yaml", "paper.tex"])
+def test_the_page_shows_the_file_as_it_is(name):
+    page = (DOCS / "tutorial.md").read_text(encoding="utf-8")
+    assert (DOCS / "examples" / name).read_text(encoding="utf-8") in page
+
+
+def test_the_tutorial_ends_in_a_paper_of_one_page(workspace):
+    folder = workspace.folder
+    shutil.copytree(DOCS / "examples", folder, dirs_exist_ok=True)
+    workspace.configure(extends="tutorial.yaml", data_dir="data", recipes={"short": {"steps": 5}})
+    subprocess.run([sys.executable, "-c", ALL_RUNS_BUT_ONE], cwd=folder, check=True)
+    assert "1 of 1 runs done" in workspace.cmcs("run", "overlay.yaml")
+
+    study = folder / "results" / "tutorial"
+    scores = cmcs.load_results(study).groupby(["metric", "method", "variant"]).value.mean()
+    with (study / "tables" / "scores.csv").open(encoding="utf-8") as file:
+        cells = [row for row in csv.DictReader(file) if row["metric"] == "linearity"]
+    for cell in cells:
+        assert cell["variant"] == scores["reconstruction_validation", cell["method"]].idxmin()
+    baseline, own = (scores["linearity", cell["method"], cell["variant"]] for cell in cells)
+    assert float(cells[1]["difference"]) == pytest.approx(own - baseline)
+    assert float(cells[1]["difference_low"]) < own - baseline < float(cells[1]["difference_high"])
+    for caption in ("tables/scores-caption.tex", "figures/curves-caption.tex"):
+        text = (study / caption).read_text(encoding="utf-8")
+        assert "rendered" in text
+        assert "5 steps" in text
+
+    if not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not installed")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
+    log = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False).stdout
+    assert "Output written on paper.pdf (1 page," in log, log
+    assert "Overfull" not in log
