@@ -1,8 +1,11 @@
 """The arrays that figures are drawn from. Pixels are bytes (..., H, W, C)."""
 
 import numpy as np
+import torch
 
-from cmcs.evaluation.passes import Reader, render, sample, traverse
+from cmcs.evaluation.passes import Reader, device_of, render, sample, traverse
+from cmcs.methods.cmcs_layered import CmcsLayered
+from cmcs.networks.layered import LayeredDecoder
 
 CIRCLE_ROWS = 1000
 WORST = 10
@@ -40,7 +43,25 @@ def worst(
 def shared(reader: Reader, train: np.ndarray, held_out: np.ndarray) -> dict[str, np.ndarray]:
     """One training image and then some held-out ones, the same for every method."""
     rows = np.concatenate([sample(train, 1), sample(held_out, SHARED_HELD_OUT)])
-    return _reconstructions("shared", reader, rows, reader.codes(rows))
+    codes = reader.codes(rows)
+    found = _reconstructions("shared", reader, rows, codes)
+    if isinstance(model := reader.model, CmcsLayered) and isinstance(model.decoder, LayeredDecoder):
+        found |= _layers(model, model.decoder, codes)
+    return found
+
+
+@torch.no_grad()
+def _layers(
+    model: CmcsLayered, decoder: LayeredDecoder, codes: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Each layer of each code's picture on a grey ground (N, L, H, W, C), and the routes."""
+    labels = model.labels_of(torch.tensor(codes, device=device_of(model)))
+    masks, shading, colours = decoder.layers(labels, model.routes())
+    painted = torch.lerp(
+        colours.new_tensor(0.5), shading[..., None] * colours[:, :, None], masks[..., None]
+    )
+    pixels = (255 * painted).round().byte().unflatten(2, model.task.networks.image_shape[:2])
+    return {"shared_layers": pixels.cpu().numpy(), "routes": model.routes().cpu().numpy()}
 
 
 def _reconstructions(

@@ -8,6 +8,7 @@ from cmcs.methods.base import Batch, Method, ParameterGroup, Task
 from cmcs.methods.beta_tcvae import BetaTCVAE
 from cmcs.methods.clg_vae import ClgVAE
 from cmcs.methods.cmcs_gt import CmcsGT
+from cmcs.methods.cmcs_layered import CmcsLayered
 from cmcs.methods.cmcs_plus import CmcsPlus
 from cmcs.methods.cmcs_semi import CmcsSemi
 from cmcs.methods.cmcs_sp import CmcsSP
@@ -41,4 +42,5 @@ BUILT_IN: dict[str, type[Method]] = {
     "autoencoder": Autoencoder,
     "cmcs_plus": CmcsPlus,
     "window_vae": WindowVAE,
+    "cmcs_layered": CmcsLayered,
 }

@@ -126,6 +126,15 @@ def _training(plan: Plan, runs: list[Run]) -> str:
 
 
 def _steps(plan: Plan, runs: list[Run]) -> str:
+    """With the methods that train for other lengths than the first one."""
+    methods = grouped(runs, lambda run: run.method)
+    texts = {method: _lengths(plan, inside) for method, inside in methods.items()}
+    usual = texts[runs[0].method]
+    exceptions = [f"{plan.methods[m].title}: {text}" for m, text in texts.items() if text != usual]
+    return f"{usual} ({listed(exceptions, '; ')})" if exceptions else usual
+
+
+def _lengths(plan: Plan, runs: list[Run]) -> str:
     lengths = grouped(runs, lambda run: run.recipe.steps)
     splits = {frozenset((run.dataset, run.split) for run in inside) for inside in lengths.values()}
     if len(splits) == 1:

@@ -5,7 +5,7 @@ import re
 from itertools import product
 from typing import Any
 
-from pydantic import NonNegativeFloat, PositiveFloat, field_validator
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
 
 from cmcs.data import DatasetInfo
 from cmcs.data.settings import LatentDim
@@ -27,6 +27,7 @@ class RecipeSettings(Recipe):
     lr: OneOrMore[PositiveFloat] = 1e-4  # type: ignore[assignment]
     weight_decay: OneOrMore[NonNegativeFloat] = 0  # type: ignore[assignment]
     latent_dim: OneOrMore[LatentDim] | None = None  # in place of the data's
+    method_steps: dict[str, PositiveInt] = {}  # in place of `steps`, for the methods that it names
 
     @field_validator("steps", mode="before")
     @classmethod
@@ -34,6 +35,9 @@ class RecipeSettings(Recipe):
         if isinstance(steps, dict):
             return {name: _lengths(lengths) for name, lengths in steps.items()}
         return _lengths(steps)
+
+    def for_method(self, method: str) -> "RecipeSettings":
+        return self.model_copy(update={"steps": self.method_steps.get(method, self.steps)})
 
     def grid(self, data: DatasetInfo) -> dict[str, list[Any]]:
         """The distinct values that each of `SWEEPABLE` takes on `data`."""
@@ -50,7 +54,8 @@ class RecipeSettings(Recipe):
         """Each recipe that it stands for, with a size of the code."""
         grid, found = self.grid(data), []
         for values in product(*grid.values()):
-            chosen = self.model_dump() | dict(zip(grid, values, strict=True))
+            chosen = self.model_dump(exclude={"method_steps"})
+            chosen |= dict(zip(grid, values, strict=True))
             if isinstance(chosen["steps"], str):
                 draws = float(chosen["steps"].split()[0]) * data.splits[split].train_rows
                 chosen["steps"] = math.ceil(draws / chosen["batch_size"])

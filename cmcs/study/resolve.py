@@ -131,6 +131,8 @@ def _check_references(config: Config, selections: Selections, known_methods: Stu
                 )
     known_data = dict.fromkeys([*CATALOGUE, *config.data, "default"])
     for name, recipe in config.recipes.items():
+        for method in recipe.method_steps:
+            known_methods.find(method, f"recipes.{name}.method_steps")
         for dataset in recipe.steps if isinstance(recipe.steps, dict) else []:
             if dataset not in known_data:
                 problem = unknown("data set", dataset, known_data)

@@ -47,14 +47,14 @@ class StudyRuns:
             (self.datasets[dataset], split)
             for dataset, split in self.selections.config.selected_splits(target)
         ]
-        cases = [(*pair, *training) for pair in splits for training in recipes.trainings(*pair)]
         network = self.own_networks.get(recipes.network)
         for method in target.methods or []:
             if outside := self.known_methods.outside.get(method):
                 for data, split in splits:
                     yield from outside.runs(data, split)
                 continue
-            entry = self.known_methods.entries[method]
+            entry, own = self.known_methods.entries[method], recipes.for_method(method)
+            cases = [(*pair, *training) for pair in splits for training in own.trainings(*pair)]
             variants = expand(entry.method.Settings, self.selections.layers(name, method))
             check_count(len(variants) * len(cases) * len(seeds), self.selections.path(name))
             for settings, (data, split, recipe, latent_dim) in product(variants, cases):

@@ -108,6 +108,7 @@ FIGURE_KINDS = {
     "worst": Kind(pictures=True, held_out_rows=True, decoder=True),
     "worst_pivot": Kind(pictures=True, held_out_rows=True, decoder=True),
     "same_images": Kind(pictures=True, held_out_rows=True, decoder=True),
+    "layers": Kind(pictures=True, held_out_rows=True, decoder=True),
     "recombination": Kind(pictures=True, held_out_rows=True),
     "tradeoff": Kind(decoder=True),
     "traversal": Kind(pictures=True, animated=True, decoder=True),

@@ -61,10 +61,16 @@ TRAINS = {
     "label_regression": LINE,
     "cmcs_plus": {"reconstruction": BOTH, "canonical": ENCODER},
     "window_vae": VAE,
+    "cmcs_layered": {
+        "log_reconstruction": {"decoder", "gates"},
+        "routes": {"gates"},
+        "prediction": ENCODER,
+    },
 }
 EVERY_TERM_ON = {
     "lambda_de": 1,
     "warm_up": 0,
+    "blind_steps": 0,
     "active_kl": 0,
     "skip_probability": 0,
     "discriminator_width": 16,

@@ -101,6 +101,8 @@ def add_pictures():
                 "worst_images": frames,
                 "worst_reconstructions": frames[::-1],
                 "worst_errors": np.arange(10.0)[::-1],
+                "shared_layers": frames[None, :2],
+                "routes": np.eye(3, ranks.shape[1]),
                 "recombination_base": base,
                 "recombination_same_head": head,
                 "recombination_same_tail": tail,

@@ -22,7 +22,7 @@ from cmcs.study.paths import RunFolder
 from cmcs.study.results import PICTURES_FORMAT
 from cmcs.study.targets import FIGURE_KINDS
 
-KINDS = [*(f"figure{number}" for number in range(4, 11)), "circles", "poster", "migs"]
+KINDS = [*(f"figure{number}" for number in range(4, 11)), "circles", "poster", "migs", "layers"]
 STUDY = {
     "targets": KINDS,
     "seeds": [1, 2],
@@ -31,6 +31,7 @@ STUDY = {
         "figure4": {"splits": ["r2r"]},
         "figure8": {"datasets": ["dsprites"]},
         "migs": {"kind": "mig_curves", "like": "figure4"},
+        "layers": {"kind": "layers", "like": "figure9"},
     },
     "recipes": {"disentanglement": {"steps": 400}, "generalisation": {"steps": 400}},
 }

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from cmcs import CmcsError
+from cmcs.report.experiment import state
 from cmcs.study.config import load_config
 from cmcs.study.plan import Plan
 from cmcs.study.resolve import resolve
@@ -92,3 +94,12 @@ def test_a_method_with_a_setting_of_the_same_name_keeps_both(plan_of):
 def test_a_sweep_survives_being_written_out(plan_of):
     plan = plan_of(**recipe(lr=[1e-3, 1e-2], steps={"default": [5, "1 epochs"]}))
     assert resolve(load_config(plan.config.model_dump(mode="json"))).runs == plan.runs
+
+
+def test_a_method_may_have_a_length_of_its_own_and_the_small_print_says_so(plan_of):
+    plan = plan_of(recipes={"disentanglement": {"method_steps": {"cmcs_gt": 7}}})
+    usual, short = plan_of(), plan_of(recipes={"disentanglement": {"steps": 7}})
+    assert list(plan.runs) == [next(iter(usual.runs)), list(short.runs)[1]]
+    assert "20 steps (CMCS-GT: 7 steps), seed 1" in state(plan, "table2").facts
+    with pytest.raises(CmcsError, match=r"method_steps: unknown method 'cmcs_gtt'"):
+        plan_of(recipes={"disentanglement": {"method_steps": {"cmcs_gtt": 7}}})

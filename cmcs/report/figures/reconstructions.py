@@ -1,4 +1,4 @@
-"""What the kinds `worst`, `worst_pivot` and `same_images` share: images, decoded, beside DCI."""
+"""What several kinds of figure share: images, decoded, beside DCI."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -29,18 +29,19 @@ class Strip(NamedTuple):
 
 
 WORST = Strip("worst", "The worst held-out images, encoded and decoded")
+SHARED = Strip("shared", "The same random images for every method, encoded and decoded", training=1)
 
 
 def draw_strips(plan: Plan, picks: Picks, wanted: Callable[[Result], Strip]) -> Figure:
     figure, panels = run_panels(picks, 9, 2.05)
     for panel, result in panels:
         left, right = panel.subplots(1, 2, width_ratios=[3, 1])
-        _images(left, result.pictures(), wanted(result))
+        draw_strip(left, result.pictures(), wanted(result))
         _importance(right, result, plan.datasets[result.run.dataset].factor_names)
     return figure
 
 
-def _images(axes: Axes, pictures: dict[str, np.ndarray], strip: Strip) -> None:
+def draw_strip(axes: Axes, pictures: dict[str, np.ndarray], strip: Strip) -> None:
     colour = INK
     if f"{strip.stem}_images" not in pictures:  # from an earlier cmcs
         title = f"Not among this run's stored pictures. Instead: {WORST.title.lower()}"

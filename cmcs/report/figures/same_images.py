@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 
 from cmcs.report.figures.best_setting import Picks
-from cmcs.report.figures.reconstructions import DCI_CAPTION, Strip, draw_strips
+from cmcs.report.figures.reconstructions import DCI_CAPTION, SHARED, draw_strips
 from cmcs.study.plan import Plan
 
 TITLE = "Reconstructions of training and held-out images, and DCI importance"
@@ -11,10 +11,7 @@ CAPTION = (
     "Left: images, their reconstructions (autoencode) and the error. A method that fails on the "
     f"training image has not fitted its data. {DCI_CAPTION}"
 )
-_SHARED = Strip(
-    "shared", "The same random images for every method, encoded and decoded", training=1
-)
 
 
 def draw(plan: Plan, picks: Picks) -> Figure:
-    return draw_strips(plan, picks, lambda result: _SHARED)
+    return draw_strips(plan, picks, lambda result: SHARED)

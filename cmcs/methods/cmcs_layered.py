@@ -1,0 +1,154 @@
+"""CMCS's code, from a decoder that recombines factors and an encoder that learns from it."""
+
+import math
+from typing import Annotated, Any, Literal
+
+import torch
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+from torch import Tensor
+from torch.nn import functional as F
+
+from cmcs.data.samplers import Sampler, Singles
+from cmcs.methods import groups
+from cmcs.methods.base import Batch, Method, ParameterGroup, Task
+from cmcs.networks.gates import Gates
+from cmcs.networks.layered import LayeredDecoder, PlainDecoder
+
+# For the template, the pose and the colour. The template can mix factors, so it costs most.
+PRICES = (1.0, 0.2, 0.2)
+FIRST_LOGITS = (1.0, 3.0, 3.0)
+GATE_RATE = 3e-2
+BETAS = (0.9, 0.99)
+
+
+class CmcsLayered(Method):
+    class Settings(Method.Settings):
+        layers_per_channel: Annotated[int, Field(ge=1, le=16)] = 2
+        price: NonNegativeFloat = 0.05
+        blind_steps: NonNegativeInt = 400
+        pixels: PositiveInt = 1024
+        gates: Literal["learned", "open"] = "learned"
+        decoder: Literal["layered", "plain"] = "layered"
+        imagined: Annotated[float, Field(ge=0, le=8)] = 1
+
+    title = "CMCS-Layered"
+    labels_seen = "all"
+    caveat = (
+        "assumes that a picture is a few layers that can be moved, scaled, turned and tinted, and "
+        "its encoder also trains on the decoder's own pictures of unseen combinations"
+    )
+    codes_are_angles = True
+    static = True
+    sizes: Tensor
+    prices: Tensor
+    steps_done: Tensor
+
+    def __init__(self, settings: Any, task: Task) -> None:
+        super().__init__(settings, task)
+        networks, sizes = task.networks, task.factor_sizes
+        self.register_buffer("sizes", torch.tensor(sizes, dtype=torch.float32), persistent=False)
+        self.register_buffer("prices", torch.tensor(PRICES)[:, None], persistent=False)
+        self.register_buffer("steps_done", torch.tensor(0))
+        self.encoder = networks.encoder(sum(sizes))
+        self.gates = Gates(torch.tensor(FIRST_LOGITS)[:, None].repeat(1, len(sizes)))
+        self.decoder: LayeredDecoder | PlainDecoder
+        if settings.decoder == "layered":
+            layers = settings.layers_per_channel * networks.image_shape[2]
+            self.decoder = LayeredDecoder(networks, sizes, layers)
+        else:
+            self.decoder = PlainDecoder(networks, sizes)
+        self.is_gated = settings.gates == "learned" and settings.decoder == "layered"
+
+    def loss(self, batch: Batch) -> dict[str, Tensor]:
+        """L = log(1 + R) + price × open gates + cross-entropy. Each network gets half the batch."""
+        images, labels = batch.images.tensor_split(2), batch.labels.tensor_split(2)
+        gates, cost = self._sampled_gates(len(labels[0]))
+        return {
+            "log_reconstruction": self._error(images[0], labels[0], gates).log1p(),
+            "routes": self.settings.price * cost,
+            "prediction": self._cross_entropy(*self._with_imagined(images[1], labels[1])),
+        }
+
+    def _sampled_gates(self, count: int) -> tuple[Tensor, Tensor]:
+        """Gates (B, 3, K), and their expected cost.
+
+        At first the template sees no factor, so that pose and colour take whatever they can.
+        """
+        if not self.is_gated:
+            return self.routes(), self.prices.new_zeros(())
+        self.steps_done += 1
+        is_blind = self.steps_done <= self.settings.blind_steps
+        blind = torch.ones_like(self.prices)
+        blind[0] = 0
+        gates = torch.where(is_blind, blind, self.gates.sample(count))
+        return gates, ~is_blind * (self.prices * self.gates.chance_open()).sum()
+
+    def _error(self, images: Tensor, labels: Tensor, gates: Tensor) -> Tensor:
+        """R, estimated on a random sample of the pixels."""
+        images = images.flatten(2)
+        area = images.shape[2]
+        pixels = torch.rand(area, device=images.device).argsort()[: self.settings.pixels]
+        logits = _logits(self.decoder(labels, gates, pixels))
+        error = self.task.error(logits[:, :, None], images[:, :, None, pixels])
+        return error.mean() * area / len(pixels)
+
+    @torch.no_grad()
+    def _with_imagined(self, images: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        """Add the decoder's pictures of labels that are drawn from the whole grid."""
+        count = round(self.settings.imagined * len(images))
+        if not count:
+            return images, labels
+        drawn = (torch.rand(count, len(self.sizes), device=images.device) * self.sizes).long()
+        pictures = self._draw(drawn)
+        if self.task.loss == "bce":  # there the decoder draws a pixel's chance of being lit
+            pictures = pictures.round()
+        return torch.cat([images, pictures]), torch.cat([labels, drawn])
+
+    def _cross_entropy(self, images: Tensor, labels: Tensor) -> Tensor:
+        heads = zip(self._heads(images), labels.T, strict=True)
+        return torch.stack([F.cross_entropy(head, label) for head, label in heads]).sum()
+
+    def _heads(self, images: Tensor) -> list[Tensor]:
+        return list(self.encoder(images).split(self.task.factor_sizes, dim=1))
+
+    def _draw(self, labels: Tensor) -> Tensor:
+        return self.decoder(labels, self.routes()).unflatten(2, self.task.networks.image_shape[:2])
+
+    def routes(self) -> Tensor:
+        """1 where a factor reaches the template, the pose or the colour: (3, K)."""
+        return self.gates.decided() if self.is_gated else torch.ones_like(self.gates.logits)
+
+    def encode(self, images: Tensor) -> Tensor:
+        """The likeliest level l, at the angle Δ (l + 1/2) − π."""
+        labels = torch.stack([head.argmax(1) for head in self._heads(images)], dim=1)
+        return groups.TURN * (labels + 0.5) / self.sizes - math.pi
+
+    def labels_of(self, codes: Tensor) -> Tensor:
+        return ((codes + math.pi) / groups.TURN * self.sizes).floor().remainder(self.sizes).long()
+
+    def decode(self, codes: Tensor) -> Tensor:
+        return _logits(self._draw(self.labels_of(codes)))
+
+    def act(self, codes: Tensor, label_steps: Tensor) -> Tensor:
+        return groups.wrap(codes + groups.TURN * label_steps / self.sizes)
+
+    def sampler(self) -> Sampler:
+        return Singles(labels=True)
+
+    def parameter_groups(self) -> list[ParameterGroup]:
+        return [
+            ParameterGroup(list(self.encoder.parameters()), betas=BETAS),
+            ParameterGroup(list(self.decoder.parameters()), betas=BETAS),
+            ParameterGroup([self.gates.logits], lr=GATE_RATE, betas=BETAS, weight_decay=0),
+        ]
+
+    def blocks(self) -> list[list[int]]:
+        return [[factor] for factor in range(len(self.sizes))]
+
+    def sweep(self, code: Tensor, frames: int) -> Tensor:
+        return groups.once_round(code, frames)
+
+
+def _logits(pictures: Tensor) -> Tensor:
+    """Squeezed and not clamped, so that a pixel that is sure and wrong still has a gradient."""
+    return torch.logit(1e-6 + (1 - 2e-6) * pictures)

@@ -1,0 +1,127 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+from scipy import ndimage
+from scipy.special import expit, log_softmax, softmax
+
+from cmcs.networks.gates import Gates
+
+LABELS = torch.tensor(np.indices((3, 4, 5)).reshape(3, -1).T)
+
+
+@pytest.fixture
+def model(build):
+    return build("cmcs_layered", blind_steps=0)
+
+
+def only(route, factor):
+    gates = torch.zeros(3, 3, dtype=torch.float64)
+    gates[route, factor] = 1
+    return gates
+
+
+def test_a_picture_is_the_sum_of_its_layers_as_scipy_poses_them(model, run):
+    decoder = model.decoder
+    with torch.no_grad():
+        decoder.mean_template.normal_(std=0.3)
+        decoder.pose.slopes.normal_(std=0.3)
+    ranks = LABELS[[-1]]  # every factor at +1
+    maps = run(lambda r: decoder.template(decoder.embedding(r).flatten(1)), ranks)[0]
+    maps = (maps + decoder.mean_template.detach().numpy()).reshape(2, 2, 16, 16)
+    posed = []
+    for pair, (x, y, log_size, turn) in zip(
+        maps, decoder.pose.slopes.detach().sum(0).view(2, 4).tolist(), strict=True
+    ):
+        cos, sin = math.cos(turn), math.sin(turn)
+        back = np.array([[cos, -sin], [sin, cos]]) / math.exp(log_size)  # on (row, column)
+        offset = 7.5 - back @ (7.5 + 8 * np.array([y, x]))
+        posed.append(
+            [ndimage.affine_transform(m, back, offset, order=1, mode="nearest") for m in pair]
+        )
+    masks, shading = 4 * np.array(posed).swapaxes(0, 1)
+    colours = expit(
+        8 * (decoder.mean_colour.detach().numpy()[:, 0] + run(decoder.tint, ranks)[0].sum(0))
+    )
+    expected = (softmax(masks, 0) * expit(shading + 2) * colours[:, None, None]).sum(0)
+    drawn = run(decoder, ranks, torch.ones(3, 3))
+    assert drawn.reshape(16, 16) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("route", range(3))
+def test_a_factor_changes_the_picture_only_through_an_open_gate(model, run, route):
+    with torch.no_grad():
+        model.decoder.mean_template.normal_(std=0.3)
+        model.decoder.pose.slopes.normal_(std=0.3)
+    pictures = run(model.decoder, LABELS, only(route, 1)).reshape(3, 4, 5, -1)
+    changes = [np.ptp(pictures, axis=factor).max() > 1e-9 for factor in range(3)]
+    assert changes == [False, True, False]
+
+
+def test_gates_are_open_as_often_as_they_are_priced_and_can_always_reopen():
+    torch.manual_seed(0)
+    gates = Gates(torch.tensor([-50.0, 0, 2]))
+    samples = gates.sample(20_000)
+    assert gates.logits.tolist() == [-1.5, 0, 2]
+    assert (samples > 0).float().mean(0).tolist() == pytest.approx(
+        gates.chance_open().tolist(), abs=0.01
+    )
+    assert (samples.min(), samples.max()) == (0, 1)
+    assert gates.decided().tolist() == [0, 0, 1]
+
+
+def test_the_template_is_blind_and_gates_are_free_for_the_first_steps(build, batch_for):
+    model = build("cmcs_layered", blind_steps=2)
+    seen = []
+    for _ in range(3):
+        model.zero_grad()
+        terms = model.loss(batch_for(model))
+        sum(terms.values()).backward()
+        seen.append((bool(model.decoder.embedding.slopes.grad.any()), bool(terms["routes"])))
+    assert seen == [(False, False), (False, False), (True, True)]
+    assert model.state_dict()["steps_done"] == 3  # so a resumed run is not blind again
+
+
+@pytest.mark.parametrize("decoder", ["layered", "plain"])
+def test_the_terms_with_nothing_sampled(build, batch_for, run, terms, decoder):
+    model = build("cmcs_layered", gates="open", imagined=0, decoder=decoder)
+    batch = batch_for(model)
+    images, labels = batch.images.numpy(), batch.labels.numpy()
+    drawn = run(model.decoder, labels[:3], torch.ones(3, 3)).reshape(3, 1, 16, 16)
+    heads = np.split(run(model.encoder, images[3:]), [3, 7], axis=1)
+    chosen = [log_softmax(head, 1)[range(3), labels[3:, k]] for k, head in enumerate(heads)]
+    expected = {
+        "log_reconstruction": np.log1p(((drawn - images[:3]) ** 2).sum() / 3),
+        "routes": 0,
+        "prediction": -np.sum(chosen) / 3,
+    }
+    assert terms(model, batch) == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_sample_of_the_pixels_gives_the_whole_error_on_average(build, batch_for, terms):
+    whole, part = (build("cmcs_layered", gates="open", pixels=n) for n in (256, 64))
+    batch = batch_for(whole)
+    errors = [np.expm1(terms(part, batch)["log_reconstruction"]) for _ in range(40)]
+    assert np.std(errors) > 0
+    assert np.mean(errors) == pytest.approx(
+        np.expm1(terms(whole, batch)["log_reconstruction"]), rel=0.04
+    )
+
+
+def test_the_encoder_sees_the_decoders_pictures_of_the_whole_grid(build, batch_for, run):
+    model = build("cmcs_layered", imagined=8)
+    batch = batch_for(model, size=100)
+    images, labels = run(model._with_imagined, batch.images, batch.labels)
+    assert len(np.unique(labels[100:], axis=0)) == 60
+    drawn = run(model.decoder, labels[100:], model.routes())
+    assert images[100:].reshape(drawn.shape) == pytest.approx(drawn)
+
+
+def test_a_label_step_moves_the_code_to_that_label_and_wraps(model, batch_for):
+    images = batch_for(model, size=60).images
+    codes = model.encode(images).detach()
+    labels = torch.stack([head.argmax(1) for head in model.encoder(images).split([3, 4, 5], 1)], 1)
+    assert model.labels_of(codes).equal(labels)
+    moved = model.labels_of(model.act(codes, LABELS - 1))
+    assert moved.equal((labels + LABELS - 1) % torch.tensor([3, 4, 5]))
