@@ -126,12 +126,14 @@ def _training(plan: Plan, runs: list[Run]) -> str:
 
 
 def _steps(plan: Plan, runs: list[Run]) -> str:
-    """With the methods that train for other lengths than the first one."""
-    methods = grouped(runs, lambda run: run.method)
-    texts = {method: _lengths(plan, inside) for method, inside in methods.items()}
-    usual = texts[runs[0].method]
-    exceptions = [f"{plan.methods[m].title}: {text}" for m, text in texts.items() if text != usual]
-    return f"{usual} ({listed(exceptions, '; ')})" if exceptions else usual
+    """With the methods that a recipe gives a length of their own."""
+    named = {method for recipe in plan.config.recipes.values() for method in recipe.method_steps}
+    usual = [run for run in runs if run.method not in named]
+    parts = [_lengths(plan, usual)] if usual else []
+    for method, inside in grouped(runs, lambda run: run.method).items():
+        if method in named:
+            parts.append(f"{_lengths(plan, inside)} for {plan.methods[method].title}")
+    return listed(parts)
 
 
 def _lengths(plan: Plan, runs: list[Run]) -> str:

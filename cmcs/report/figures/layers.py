@@ -29,7 +29,8 @@ def draw(plan: Plan, picks: Picks) -> Figure:
         if "routes" not in pictures:
             draw_strip(panel.subplots(), pictures, SHARED)
             continue
-        above, below = panel.subfigures(2, height_ratios=[2, 1.4])
+        grid = panel.add_gridspec(2, height_ratios=[2, 1.4])
+        above, below = panel.add_subfigure(grid[0]), panel.add_subfigure(grid[1])
         draw_strip(above.subplots(), pictures, SHARED)
         left, right = below.subplots(1, 2, width_ratios=[2, 1])
         layers = pictures["shared_layers"][-1:]
