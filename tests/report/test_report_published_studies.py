@@ -1,11 +1,9 @@
 """The published studies: what is committed must follow from the committed scores."""
 
-import re
 import shutil
 
 import pytest
 
-from cmcs import load_results
 from cmcs.report.claims.verdicts import write_claims
 from cmcs.report.outputs import paper_table
 from cmcs.report.tables.write import write_published_table, write_table
@@ -34,20 +32,6 @@ def test_the_tables_rebuild_from_the_scores_alone(tmp_path, monkeypatch, study):
     assert [
         n for n in names if (plan.folder / n).read_bytes() != (published / n).read_bytes()
     ] == []
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/findings.md"])
-def test_each_quoted_mean_and_spread_is_one_of_the_studys(page):
-    runs = load_results(PUBLISHED).dropna(subset="value")
-    cells = runs.groupby(["dataset", "split", "method", "variant", "metric"]).value
-    known = {
-        f"{scale * mean:.1f} ± {scale * sd:.1f}"
-        for mean, sd in zip(cells.mean(), cells.std(), strict=True)
-        for scale in (1, 100)
-    }
-    quoted = set(re.findall(r"\d+\.\d ± \d+\.\d", (ROOT / page).read_text(encoding="utf-8")))
-    assert quoted
-    assert quoted <= known
 
 
 def test_the_published_files_stay_under_25_megabytes():

@@ -19,7 +19,7 @@ tables:
     hyperparameters:
       cmcs_gt:
         - &literal { step: grid, residual: wrapped, alpha: 1000, gamma: 1, lambda_de: 0 }
-        - { <<: *literal, points_per_label: 4 }
+        - { <<: *literal, points_per_label: 4, alpha: [100, 1000] }
         - { <<: *literal, spare: pinned }
   scores:
     title: Error and scores of each reading

@@ -1,0 +1,95 @@
+"""Each cell of the tables in the README and findings.md is the score of the runs that it names."""
+
+import re
+from functools import cache
+
+import pandas as pd
+import pytest
+
+from cmcs import load_results
+from cmcs.study.shipped import ROOT
+
+COLUMNS = {
+    "Training error": ("reconstruction_train", 1),
+    "Held-out error": ("reconstruction", 1),
+    "MIG": ("mig", 100),
+    "DCI": ("dci", 100),
+}
+LITERAL = "alpha=1000 step=grid residual=wrapped"
+FOUR_POINTS = "step=grid points_per_label=4 residual=wrapped"
+# A row's label: its study, method and variant, on the sub-grid's R2R.
+OURS = {
+    "β-VAE, the baseline, with no labels": ("search", "beta_vae", "beta=1"),
+    "CMCS-GT, with true labels, read literally": ("search", "cmcs_gt", LITERAL),
+    "β-VAE, 26,000 steps": ("search", "beta_vae", "beta=1"),
+    "Literal: one grid point a label, α = 1000": ("search", "cmcs_gt", LITERAL),
+    "Literal, with the spare dimensions pinned": (
+        "search",
+        "cmcs_gt",
+        "alpha=1000 spare=pinned step=grid residual=wrapped",
+    ),
+    "Four points a label, α = 100": ("search", "cmcs_gt", f"alpha=100 {FOUR_POINTS}"),
+    "Four points a label, α = 1000": ("search", "cmcs_gt", f"alpha=1000 {FOUR_POINTS}"),
+    "β-VAE, 8,000 steps": ("cpu", "beta_vae", "beta=1"),
+    "CMCS-SP": ("cpu", "cmcs_sp", "alpha=1000 beta=1 lambda_de=1"),
+    "CMCS-GT, the default reading": ("cpu", "cmcs_gt", "alpha=1000 lambda_de=1"),
+    "CMCS-GT, literal": ("cpu", "cmcs_gt", LITERAL),
+    "CMCS+": ("cpu", "cmcs_plus", "default"),
+    "Without the window networks, not fitted": ("cpu", "cmcs_plus", "position=none"),
+    "Without the absolute loss": ("cpu", "cmcs_plus", "gamma=1 alpha=1000"),
+    "Without decoding from labels": ("cpu", "cmcs_plus", "from_labels=0"),
+    "Without sine and cosine": ("cpu", "cmcs_plus", "decoder_input=angle"),
+    "With spare dimensions": ("cpu", "cmcs_plus", "spare=free"),
+    "β-VAE on the window networks": ("cpu", "window_vae", "beta=1"),
+}
+# The paper's table, method and variant for the columns other than Table 1's held-out error.
+THE_PAPERS = {
+    "The paper's β-VAE": ("2", "beta_vae", "best"),
+    "The paper's CMCS-GT": ("5", "cmcs_gt", "alpha=1000"),
+    "The paper's CMCS-GT, α = 100": ("5", "cmcs_gt", "alpha=100"),
+}
+
+
+def quoted_cells(page):
+    """(row label, column heading, text) of each cell that holds a figure."""
+    text = (ROOT / page).read_text(encoding="utf-8")
+    for table in re.findall(r"(?:^\|.*\n)+", text, re.M):
+        headings, _, *rows = (
+            [cell.strip(" *↑↓") for cell in line.split("|")[1:-1]] for line in table.splitlines()
+        )
+        for label, *cells in rows:
+            for heading, cell in zip(headings[1:], cells, strict=True):
+                if re.match(r"\d+\.\d", cell):
+                    yield label, heading, cell
+
+
+@cache
+def results(study):
+    return load_results(ROOT / "results" / study).query("split == 'r2r'")
+
+
+def measured(label, heading):
+    (study, method, variant), (metric, scale) = OURS[label], COLUMNS[heading]
+    runs = results(study).set_index(["dataset", "method", "variant", "metric"]).sort_index()
+    values = scale * runs.value.loc[[("dsprites_grid", method, variant, metric)]]
+    return f"{values.mean():.1f}" + (f" ± {values.std():.1f}" if len(values) > 1 else "")
+
+
+def published(label, heading):
+    table, method, variant = THE_PAPERS[label]
+    split, metric = "full", COLUMNS[heading][0].removesuffix("_train")
+    if heading == "Held-out error":
+        table, split, variant = "1", "r2r", "best"
+    cells = pd.read_csv(ROOT / "cmcs/report/tables/published.csv", dtype=str).fillna("")
+    means = cells.set_index(["table", "dataset", "split", "method", "variant", "metric"])["mean"]
+    return f"{float(means[table, 'dsprites', split, method, variant, metric]):.1f}"
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/findings.md"])
+def test_each_quoted_cell_is_the_score_of_its_row_and_column(page):
+    quoted = list(quoted_cells(page))
+    assert quoted
+    assert quoted == [
+        (label, heading, (published if label in THE_PAPERS else measured)(label, heading))
+        for label, heading, _ in quoted
+    ]
