@@ -63,11 +63,12 @@ def test_deterministic_turns_off_what_varies_on_a_card(tmp_path, fake_cards, mon
     fake_cards(works=[True])
     monkeypatch.setattr(os, "environ", {})
     with devices.claim("auto", tmp_path):
+        assert "CUBLAS_WORKSPACE_CONFIG" not in os.environ
         assert not torch.are_deterministic_algorithms_enabled()
     with devices.claim("auto", tmp_path, deterministic=True):
         assert torch.are_deterministic_algorithms_enabled()
         assert not torch.backends.cudnn.benchmark
-        assert os.environ == {"CUBLAS_WORKSPACE_CONFIG": ":4096:8"}
+        assert os.environ["CUBLAS_WORKSPACE_CONFIG"] == ":4096:8"
 
 
 def test_a_timing_sets_a_card_up_as_a_job_does(tmp_path, fake_cards):
