@@ -117,6 +117,8 @@ def _log_terms(history: History, names: list[str], values: Tensor) -> None:
         )
         return
     means = dict(zip(names, values.double().mean(0).tolist(), strict=True))
+    if "step" in means:  # that name is the row's own
+        means["step_term"] = means.pop("step")
     history.terms.append({"step": history.step, **means})
 
 

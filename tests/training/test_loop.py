@@ -39,6 +39,15 @@ def test_terms_and_curve_are_logged_up_to_the_last_step(make_run):
     assert history.terms[-1]["reconstruction"] < history.terms[0]["reconstruction"]
 
 
+def test_a_term_named_step_leaves_the_steps_alone(make_run):
+    class Stepping(BetaVAE):
+        def loss(self, batch):
+            return super().loss(batch) | {"step": torch.tensor(0.5)}
+
+    history = train(*make_run(Stepping), Recipe(steps=2), CPU)
+    assert [(row["step"], row["step_term"]) for row in history.terms] == [(1, 0.5), (2, 0.5)]
+
+
 def test_a_term_that_is_not_finite_stops_the_run_and_is_named_with_its_step(make_run):
     class Exploding(BetaVAE):
         def loss(self, batch):
