@@ -117,6 +117,25 @@ def test_table_1_keeps_the_protocols_apart_and_follows_with_training_error(study
     assert "given the test labels" in text
 
 
+@pytest.mark.parametrize("methods", [["beta_vae"], ["beta_vae", "cmcs_gt"]])
+def test_the_pivots_column_is_printed_only_if_a_method_has_one(study, written, methods):
+    def outcome(run):
+        pivot = 5 if run.method == "cmcs_gt" else "no action"
+        return {"reconstruction": 2, "reconstruction_train": 1, "reconstruction_pivot": pivot}
+
+    plan = study(outcome, targets=["table1"], methods=methods)
+    write_table(plan, "table1")
+    for name in ("table1.md", "table1-bare.tex", "table1-caption.tex"):
+        assert ("pivot" in written(plan, name)) == ("cmcs_gt" in methods)
+    assert "reconstruction_pivot" in {row["metric"] for row in written(plan, "table1.csv")}
+
+
+def test_a_note_names_an_undefined_column_as_its_heading_does(study, written):
+    plan = study(lambda run: {"reconstruction": "no decoder"}, targets=["table1"])
+    write_table(plan, "table1")
+    assert "(Held-out error): no decoder." in written(plan, "table1.md")
+
+
 def test_rows_by_splits_only_the_methods_that_have_the_setting(study, written):
     plan = study(lambda run: {"mig": 0.5}, targets=["table7"])
     write_table(plan, "table7")

@@ -93,20 +93,34 @@ class ScoreTable:
         }
 
     def document(self) -> Document:
-        blocks = [block for scope, rows in self.rows.items() for block in self._blocks(scope, rows)]
-        return Document(self.title, self.statement, blocks, self._legend() + self.problems())
+        hidden = self._inapplicable()
+        rows = {
+            scope: [[cell for cell in row if cell.metric not in hidden] for row in whole]
+            for scope, whole in self.rows.items()
+        }
+        cells = [cell for cell in self.cells if cell.metric not in hidden]
+        blocks = [block for scope in rows for block in self._blocks(scope, rows[scope])]
+        notes = self._legend(cells) + self.problems(cells)
+        return Document(self.title, self.statement, blocks, notes)
 
-    def problems(self) -> list[str]:
-        """Notes on every run that diverged, chosen or not, and on every undefined score."""
+    def _inapplicable(self) -> set[str]:
+        """The layout adds a pivot's column, which is empty unless a method has a group action."""
+        pivots = [cell for cell in self.cells if cell.metric == "reconstruction_pivot"]
+        is_empty = all(cell.undefined and not cell.values for cell in pivots)
+        is_added = self.plan.tables[self.name].layout == "generalisation"
+        return {"reconstruction_pivot"} if is_added and is_empty else set()
+
+    def problems(self, cells: list[Cell]) -> list[str]:
+        """Notes on every run that diverged, chosen or not, and on the cells' undefined scores."""
         groups = [row[0].group for rows in self.rows.values() for row in rows]
         undefined = grouped(
-            ((cell, reason) for cell in self.cells for reason in cell.undefined.values()),
+            ((cell, reason) for cell in cells for reason in cell.undefined.values()),
             lambda pair: pair[1].rstrip("."),
         )
-        notes = fit_notes(self.blind) + divergence_notes(groups) + _few_rows_notes(self.cells)
+        notes = fit_notes(self.blind) + divergence_notes(groups) + _few_rows_notes(cells)
         return notes + [
             f"Undefined for {listed(cell.group.title for cell, _ in pairs)} "
-            f"({listed((MEASURES[cell.metric].title for cell, _ in pairs), '; ')}): {reason}."
+            f"({listed((_column_title(cell) for cell, _ in pairs), '; ')}): {reason}."
             for reason, pairs in undefined.items()
         ]
 
@@ -147,8 +161,8 @@ class ScoreTable:
         text, losses = score_lines(cell)
         return Entry(text, details + losses, bold=id(cell) in self._winners)
 
-    def _legend(self) -> list[str]:
-        cells, metrics = self.cells, {cell.metric for cell in self.cells}
+    def _legend(self, cells: list[Cell]) -> list[str]:
+        metrics = {cell.metric for cell in cells}
         sentences = ["One seed, so there is no spread."]
         if any(len(cell.group.seeds) > 1 for cell in cells):
             sentences = ["Mean ± standard deviation over seeds."]
@@ -222,7 +236,11 @@ def column_heading(cell: Cell) -> Entry:
     if cell.metric == "mig" and (ceilings := cell.variant.values("mig_ceiling")):
         details.append(f"ceiling {number('mig', statistics.fmean(ceilings.values()))}")
     arrow = "↑" if MEASURES[cell.metric].higher_is_better else "↓"
-    return Entry(f"{metric_title(cell.metric, split)} {arrow}", details)
+    return Entry(f"{_column_title(cell)} {arrow}", details)
+
+
+def _column_title(cell: Cell) -> str:
+    return metric_title(cell.metric, cell.group.scope.split)
 
 
 def score_lines(cell: Cell) -> tuple[str, list[str]]:

@@ -82,7 +82,7 @@ def document(table: ScoreTable) -> Document:
         "It is given only where the experiment is the paper's and that deviation is above 0."
     )
     blocks = [_block(table, rows) for rows in table.rows.values()]
-    notes = [legend, *_NOTES[paper_table(table.name) or ""], *table.problems()]
+    notes = [legend, *_NOTES[paper_table(table.name) or ""], *table.problems(table.cells)]
     return Document(f"{table.title}, beside the published values", table.statement, blocks, notes)
 
 
