@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 def resolve(config: Config) -> Plan:
     # It loads torch, which a configuration that fails to validate should not wait for.
     from cmcs.study.methods import StudyMethods
-    from cmcs.study.trials import try_methods
+    from cmcs.study.trials import try_methods, try_metrics
 
     selections, known_methods = Selections(config), StudyMethods(config)
     own_networks, own_metrics = _own_networks(config), _own_metrics(config)
@@ -69,6 +69,7 @@ def resolve(config: Config) -> Plan:
     plan = with_choices(plan, selections)
     known_methods.warn_of_renamed_runs(plan)
     try_methods(plan)
+    try_metrics(plan)
     return plan
 
 

@@ -1,7 +1,7 @@
-"""Try each method while the study is planned, so that none fails hours later."""
+"""Try each method and own metric while the study is planned, so that none fails hours later."""
 
 import json
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -10,11 +10,13 @@ import numpy as np
 import torch
 from torch.overrides import TorchFunctionMode
 
-from cmcs.errors import CmcsError
+from cmcs.errors import CmcsError, warn
 from cmcs.evaluation import passes, pivots
 from cmcs.evaluation.trained import WEIGHTS, load_model, save_model
 from cmcs.inputs.codes import MOST_DIMENSIONS, as_blocks, require_categories
 from cmcs.methods import Method
+from cmcs.metrics.own import measure_own
+from cmcs.metrics.scores import UndefinedError
 from cmcs.plugins import explained
 from cmcs.study.estimate import noise_feed
 from cmcs.study.models import build_model, own_code_of
@@ -24,6 +26,7 @@ from cmcs.training.step import Step
 
 CPU = torch.device("cpu")
 TRIAL_IMAGES = 3
+TRIAL_CODES = 500
 
 
 def try_methods(plan: Plan) -> None:
@@ -52,6 +55,23 @@ def try_methods(plan: Plan) -> None:
                     raise CmcsError(f"{refusal.rstrip('.')}. Leave the method out of `methods`.")
             if is_own and any("train" in RunFolder(plan, each).missing_stages() for each in runs):
                 _rehearse(plan, run, model, subject)
+
+
+def try_metrics(plan: Plan) -> None:
+    """Only a warning, as a sound metric may need what made-up codes lack, such as a full grid."""
+    for name, source in plan.own_metrics.items():
+        folders = (RunFolder(plan, run) for run in plan.runs.values())
+        run = next((each.run for each in folders if not each.own_scores[name].exists()), None)
+        if run is None:
+            continue
+        sizes, rng = plan.datasets[run.dataset].factor_sizes, np.random.default_rng(0)
+        ranks = rng.integers(sizes, size=(TRIAL_CODES, len(sizes)))
+        codes = rng.normal(size=(TRIAL_CODES, run.latent_dim))
+        try:
+            with suppress(UndefinedError):
+                measure_own(source, codes, ranks)
+        except CmcsError as error:
+            warn(f"own_metrics.{name}, tried on {TRIAL_CODES} random codes: {error}")
 
 
 def _rehearse(plan: Plan, run: Run, model: Method, subject: str) -> None:

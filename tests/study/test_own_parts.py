@@ -126,6 +126,24 @@ def test_an_own_metric_is_the_only_work_that_it_causes(plan_of, write, complete,
     assert "train" in RunFolder(asked, after.run).missing_stages()
 
 
+@pytest.mark.parametrize(
+    ("body", "warning"),
+    [
+        ("factors[:, 6]", "m fails: IndexError: index 6 is out of bounds"),
+        ("codes.mean(0)", "m must return one number"),
+        ("float('nan')", None),
+        ("factors[:, 5].max() + codes.sum()", None),
+    ],
+)
+def test_a_faulty_metric_is_named_before_any_training(plan_of, write, caplog, body, warning):
+    write({"m.py": f"def m(codes, factors): return {body}"})
+    plan_of(**QUICK, own_metrics={"mine": "m.py:m"})
+    if warning:
+        assert f"own_metrics.mine, tried on 500 random codes: {warning}" in caplog.text
+    else:
+        assert "own_metrics" not in caplog.text
+
+
 def test_outside_codes_are_rows_with_known_scores(plan_of, complete, exported):
     noise = np.random.default_rng(0).normal(size=RANKS.shape)
     np.save("true.npy", RANKS)
