@@ -20,7 +20,7 @@ FOUR_POINTS = "step=grid points_per_label=4 residual=wrapped"
 # A row's label: its study, method and variant, on the sub-grid's R2R.
 OURS = {
     "β-VAE, the baseline, with no labels": ("search", "beta_vae", "beta=1"),
-    "CMCS-GT, with true labels, read literally": ("search", "cmcs_gt", LITERAL),
+    "CMCS with true labels (CMCS-GT), by the letter of the paper": ("search", "cmcs_gt", LITERAL),
     "β-VAE, 26,000 steps": ("search", "beta_vae", "beta=1"),
     "Literal: one grid point a label, α = 1000": ("search", "cmcs_gt", LITERAL),
     "Literal, with the spare dimensions pinned": (
