@@ -13,6 +13,7 @@ from cmcs.methods import groups
 from cmcs.methods.base import Batch, Method, ParameterGroup, Task
 from cmcs.networks.gates import Gates
 from cmcs.networks.layered import LayeredDecoder, PlainDecoder
+from cmcs.networks.pooled import PooledEncoder
 
 # For the template, the pose and the colour. The template can mix factors, so it costs most.
 PRICES = (1.0, 0.2, 0.2)
@@ -35,7 +36,8 @@ class CmcsLayered(Method):
     labels_seen = "all"
     caveat = (
         "assumes that a picture is a few layers that can be moved, scaled, turned and tinted, and "
-        "its encoder also trains on the decoder's own pictures of unseen combinations"
+        "its encoder, which has a branch of its own, also trains on the decoder's own pictures of "
+        "unseen combinations"
     )
     codes_are_angles = True
     static = True
@@ -49,7 +51,7 @@ class CmcsLayered(Method):
         self.register_buffer("sizes", torch.tensor(sizes, dtype=torch.float32), persistent=False)
         self.register_buffer("prices", torch.tensor(PRICES)[:, None], persistent=False)
         self.register_buffer("steps_done", torch.tensor(0))
-        self.encoder = networks.encoder(sum(sizes))
+        self.encoder = PooledEncoder(networks, sum(sizes))
         self.gates = Gates(torch.tensor(FIRST_LOGITS)[:, None].repeat(1, len(sizes)))
         self.decoder: LayeredDecoder | PlainDecoder
         if settings.decoder == "layered":
