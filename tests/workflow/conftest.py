@@ -118,6 +118,7 @@ def small(tmp_path_factory, small_overlay):
 def smoke_overlay():
     """Later methods are no part of `smoke`, as a study that extends it would gain runs."""
     control = {"like": "table2", "methods": ["autoencoder", "qlae", "cmcs_layered", "cmcs_gt"]}
+    control["hyperparameters"] = {"cmcs_layered": {"blind_steps": 5}}
     return {"extends": "smoke", "own_methods": OWN_METHOD, "tables": {"autoencoder": control}}
 
 
