@@ -64,11 +64,16 @@ class CmcsLayered(Method):
     def loss(self, batch: Batch) -> dict[str, Tensor]:
         """L = log(1 + R) + price × open gates + cross-entropy. Each network gets half the batch."""
         images, labels = batch.images.tensor_split(2), batch.labels.tensor_split(2)
-        gates, cost = self._sampled_gates(len(labels[0]))
         return {
-            "log_reconstruction": self._error(images[0], labels[0], gates).log1p(),
-            "routes": self.settings.price * cost,
+            **self.decoder_loss(images[0], labels[0]),
             "prediction": self._cross_entropy(*self._with_imagined(images[1], labels[1])),
+        }
+
+    def decoder_loss(self, images: Tensor, labels: Tensor) -> dict[str, Tensor]:
+        gates, cost = self._sampled_gates(len(labels))
+        return {
+            "log_reconstruction": self._error(images, labels, gates).log1p(),
+            "routes": self.settings.price * cost,
         }
 
     def _sampled_gates(self, count: int) -> tuple[Tensor, Tensor]:
@@ -121,8 +126,10 @@ class CmcsLayered(Method):
         return self.gates.decided() if self.is_gated else torch.ones_like(self.gates.logits)
 
     def encode(self, images: Tensor) -> Tensor:
-        """The likeliest level l, at the angle Δ (l + 1/2) − π."""
-        labels = torch.stack([head.argmax(1) for head in self._heads(images)], dim=1)
+        return self.codes_of(torch.stack([head.argmax(1) for head in self._heads(images)], dim=1))
+
+    def codes_of(self, labels: Tensor) -> Tensor:
+        """Level l lies at the angle Δ (l + 1/2) − π."""
         return groups.TURN * (labels + 0.5) / self.sizes - math.pi
 
     def labels_of(self, codes: Tensor) -> Tensor:
