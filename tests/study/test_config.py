@@ -214,7 +214,7 @@ def test_a_short_wall_time_allows_a_long_run_enough_further_jobs(plan_of):
     assert Sizes(plan_of(**long_run, slurm={"max_minutes": 30})).retries() == 3 + 6
 
 
-@pytest.mark.parametrize(("study", "runs"), [("demo", 4), ("cpu", 93)])
+@pytest.mark.parametrize(("study", "runs"), [("demo", 5), ("cpu", 93)])
 def test_the_shipped_studies_resolve(study, runs):
     assert len(resolve(load_config(read_yaml(study_file(study)))).runs) == runs
 

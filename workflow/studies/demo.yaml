@@ -1,8 +1,8 @@
 # The first run: offline, on rendered images, in under ten minutes on two cores.
 study: demo
-targets: [table1, table2, figure4, figure8, circles]
+targets: [table1, table2, layered, figure4, figure8, circles, layers]
 datasets: [shapes3d_replica]
-methods: [beta_vae, cmcs_gt, own]
+methods: [beta_vae, cmcs_gt, cmcs_layered, own]
 seeds: [1]
 
 data:
@@ -17,6 +17,7 @@ recipes:
   disentanglement: &short
     network: small
     steps: 2500
+    method_steps: { cmcs_layered: 1500 } # its step costs four times as much
     batch_size: 64
     lr: 2e-3
     schedule: one_cycle
@@ -31,6 +32,12 @@ tables:
     splits: [r2r]
     hyperparameters:
       cmcs_gt: { gamma: 1, lambda_de: 0 }
+  layered:
+    title: Recombination with a layered decoder
+    like: table1
+    layout: generalisation
+    methods: [beta_vae, cmcs_gt, cmcs_layered]
 
 figures:
+  layers: { kind: layers, like: layered, methods: [cmcs_gt, cmcs_layered] }
   figure8: { datasets: [shapes3d_replica], methods: [beta_vae, cmcs_gt] }
