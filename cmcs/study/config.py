@@ -169,12 +169,16 @@ def _warn_of_dropped_methods(config: Config, overlays: list[Overlay]) -> None:
             is_on_top = any(value_at(each, *keys) for each in overlays[filter_level:])
             if not (dropped and name in used and is_on_top):
                 continue
-            # An export, or Snakemake's merging of files, puts shipped lists beside the filter.
-            if all(value_at(each, *keys) != target.methods for each in _shipped_overlays()):
+            if not is_as_shipped(target.methods, *keys):
                 warn(
                     f"{'.'.join(keys)} names {', '.join(dropped)}, which the study's `methods` "
                     "leaves out. To run them, add them there, or set `methods: null`."
                 )
+
+
+def is_as_shipped(value: Any, *keys: str) -> bool:
+    """By value, as an export or Snakemake's merging of files hides which file a key came from."""
+    return any(value_at(overlay, *keys) == value for overlay in _shipped_overlays())
 
 
 @cache

@@ -13,7 +13,7 @@ from cmcs.errors import CmcsError, unknown
 from cmcs.metrics.own import own_metric
 from cmcs.plugins import Source
 from cmcs.study.choosing import with_choices
-from cmcs.study.config import Config
+from cmcs.study.config import Config, is_as_shipped
 from cmcs.study.datasets import describe_dataset
 from cmcs.study.grids import Layer, expand
 from cmcs.study.late_scores import late_scores
@@ -181,10 +181,14 @@ def _targets(
             problem = "needs a decoder, and none of its methods has one"
         if not problem:
             targets[name] = target.model_copy(update={"methods": [each.name for each in kept]})
-        elif config.targets:
+        elif config.targets and not is_as_shipped(config.targets, "targets"):
             raise CmcsError(f"targets: {name} {problem}. Leave it out.")
     shown = {method for target in targets.values() for method in target.methods or []}
-    for method in only if config.methods else config.expanded([OWN]):
+    expected = config.methods or [OWN]
+    if config.methods and is_as_shipped(config.methods, "methods"):
+        # A shipped study may gain a method, which those that extend it need not show.
+        expected = [each for each in expected if each == OWN]
+    for method in config.expanded(expected):
         if method not in shown:
             own_key = "own_codes" if method in config.own_codes else "own_methods"
             key = "methods" if config.methods else own_key

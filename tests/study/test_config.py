@@ -134,6 +134,25 @@ def test_methods_that_an_inherited_filter_drops_are_named_once(overlay, caplog):
     assert "tables.mine.methods names beta_tcvae, factor_vae, which" in warning
 
 
+@pytest.mark.parametrize(
+    ("overlay", "methods"),
+    [
+        ({"targets": ["table2"]}, {"beta_vae", "cmcs_gt"}),
+        ({"methods": ["beta_vae"]}, {"beta_vae"}),
+        ({"methods": ["beta_vae", "cmcs_gt"]}, {"beta_vae", "cmcs_gt"}),
+    ],
+)
+def test_a_study_may_narrow_the_demos_targets_or_its_methods_alone(overlay, methods):
+    plan = resolve(load_config({"extends": "demo"} | overlay))
+    assert {run.method for run in plan.runs.values()} == methods
+
+
+def test_a_target_that_the_user_lists_must_show_a_method():
+    overlay = {"extends": "demo", "methods": ["beta_vae"], "targets": ["table1", "layers"]}
+    with pytest.raises(CmcsError, match="targets: layers shows none of the study's `methods`"):
+        resolve(load_config(overlay))
+
+
 def test_a_filter_that_is_laid_on_top_gives_no_warning(tmp_path, caplog):
     (tmp_path / "wide.yaml").write_text(yaml.safe_dump(MINE | {"methods": None}))
     load_config({"extends": "wide.yaml", "methods": ["beta_vae"]}, tmp_path)
