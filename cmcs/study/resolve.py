@@ -196,6 +196,8 @@ def _targets(
                 f"{key}: no table or figure of the study shows {method}. "
                 "Add it to a list such as tables.table2.methods."
             )
+    if not targets:
+        raise CmcsError("methods: it leaves no table or figure to make. Widen it, or set it null.")
     return targets
 
 

@@ -153,6 +153,12 @@ def test_a_target_that_the_user_lists_must_show_a_method():
         resolve(load_config(overlay))
 
 
+def test_an_inherited_filter_cannot_empty_a_study():
+    overlay = {"extends": "generalisation", "tables": {"generalisation": {"methods": ["qlae"]}}}
+    with pytest.raises(CmcsError, match="methods: it leaves no table or figure"):
+        resolve(load_config(overlay))
+
+
 def test_a_filter_that_is_laid_on_top_gives_no_warning(tmp_path, caplog):
     (tmp_path / "wide.yaml").write_text(yaml.safe_dump(MINE | {"methods": None}))
     load_config({"extends": "wide.yaml", "methods": ["beta_vae"]}, tmp_path)
