@@ -42,6 +42,7 @@ def make_run():
         "groupified_vae": {"warm_up": 2, "active_kl": 0},
         "cmcs_gt": {"lambda_de": 1},
         "cmcs_plus": {"position": "b, c"},
+        "cmcs_layered": {"blind_steps": 2},
     }
 
     def make(

@@ -107,8 +107,8 @@ class CmcsLayered(Method):
             return images, labels
         drawn = (torch.rand(count, len(self.sizes), device=images.device) * self.sizes).long()
         pictures = self._draw(drawn)
-        if self.task.loss == "bce":  # there the decoder draws a pixel's chance of being lit
-            pictures = pictures.round()
+        # Of black-and-white images, the decoder draws each pixel's chance of being lit.
+        pictures = torch.where((images == images.round()).all(), pictures.round(), pictures)
         return torch.cat([images, pictures]), torch.cat([labels, drawn])
 
     def _cross_entropy(self, images: Tensor, labels: Tensor) -> Tensor:

@@ -118,6 +118,20 @@ def test_the_encoder_sees_the_decoders_pictures_of_the_whole_grid(build, batch_f
     assert images[100:].reshape(drawn.shape) == pytest.approx(drawn)
 
 
+@pytest.mark.parametrize("is_binary", [False, True])
+def test_the_loss_shows_the_encoder_pictures_that_are_binary_like_the_images(
+    model, batch_for, is_binary
+):
+    batch, inputs = batch_for(model), []
+    if is_binary:
+        batch.images.round_()
+    model.encoder.register_forward_pre_hook(lambda _, arguments: inputs.extend(arguments))
+    model.loss(batch)
+    real, imagined = inputs[0].split(3)
+    assert torch.equal(real, batch.images[3:])
+    assert torch.equal(imagined, imagined.round()) == is_binary
+
+
 def test_a_label_step_moves_the_code_to_that_label_and_wraps(model, batch_for):
     images = batch_for(model, size=60).images
     codes = model.encode(images).detach()
