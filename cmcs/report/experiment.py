@@ -62,7 +62,7 @@ def _departures(plan: Plan, run: Run) -> list[str]:
         return ["codes from elsewhere"]
     data = plan.datasets[run.dataset]
     recipe = DISENTANGLEMENT if run.split == "full" else GENERALISATION
-    usual, _ = recipe.trainings(data, run.split)[0]
+    usual, _ = recipe.trainings(_at_full_size(data, run.split), run.split)[0]
     length = {"network", "steps"}
     reasons = _data_departures(data, run.split, run.latent_dim)
     if run.recipe.steps != usual.steps:
@@ -72,6 +72,14 @@ def _departures(plan: Plan, run: Run) -> list[str]:
     if run.recipe.model_dump(exclude=length) != usual.model_dump(exclude=length):
         reasons.append("another recipe")
     return reasons
+
+
+def _at_full_size(data: DatasetInfo, split: str) -> DatasetInfo:
+    """The paper's epochs are of a whole data set, so as many of a sub-grid's are a short run."""
+    if data.kind == "official" or data.stands_for is None:
+        return data
+    whole = _official(data.stands_for)
+    return whole if split in whole.splits else data
 
 
 def _data_departures(data: DatasetInfo, split: str, latent_dim: int) -> list[str]:

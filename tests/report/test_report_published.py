@@ -5,6 +5,8 @@ import pytest
 
 from cmcs.report.experiment import departures
 from cmcs.report.tables.write import write_published_table, write_table
+from cmcs.study.config import load_config
+from cmcs.study.resolve import resolve
 
 VAE = {"targets": ["table2"], "methods": ["beta_vae"]}
 
@@ -111,3 +113,11 @@ def test_a_table_states_how_it_was_measured(study, written):
         f"2,000 steps, seeds 1–3, bf16 precision. Metrics: {plan.config.metrics.describe()}; "
         "at most 5,000 rows encoded."
     ) in written(plan, "table2.md")
+
+
+@pytest.mark.parametrize("steps", ["100 epochs", 40_000])
+def test_a_sub_grids_run_is_short_beside_100_epochs_of_the_whole_set(steps):
+    changes = {"datasets": ["dsprites_grid"], "recipes": {"generalisation": {"steps": steps}}}
+    plan = resolve(load_config({"study": "mine", "targets": ["table1"], **changes}))
+    for run in plan.runs.values():
+        assert departures(plan, run) == ["a subset of the data", "short runs"]
