@@ -62,13 +62,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", nargs="?", default="fitted", help="a shipped study, or a file")
     parser.add_argument("--seeds", type=int, nargs="+", default=list(range(1, 11)))
-    parser.add_argument("--steps", type=int, default=1500)
+    parser.add_argument("--steps", type=int, help="by default, the study's")
+    parser.add_argument("--datasets", nargs="+", help="by default, the table's")
     arguments = parser.parse_args()
     plan = resolve(load_config({"extends": arguments.study}))
     runs = {run.dataset: run for run in plan.runs_of("layered") if run.method == "cmcs_layered"}
-    rows = [
-        row for run in runs.values() for row in trials(plan, run, arguments.seeds, arguments.steps)
-    ]
+    rows: list[dict[str, Any]] = []
+    for dataset in arguments.datasets or runs:
+        run = runs[dataset]
+        rows += trials(plan, run, arguments.seeds, arguments.steps or run.recipe.steps)
     print(pd.DataFrame(rows).to_csv(index=False, float_format="%.1f"), end="")
 
 
