@@ -2,8 +2,11 @@
 
 import shutil
 
+import numpy as np
 import pytest
 
+import cmcs
+from cmcs.data.renderers.dsprites import render
 from cmcs.report.claims.verdicts import write_claims
 from cmcs.report.outputs import paper_table
 from cmcs.report.tables.write import write_published_table, write_table
@@ -12,10 +15,10 @@ from cmcs.study.resolve import resolve
 from cmcs.study.results import write_runs_csv
 from cmcs.study.shipped import ROOT
 
-PUBLISHED = ROOT / "results" / "cpu"
+STUDIES = ["cpu", "fitted", "search"]
 
 
-@pytest.mark.parametrize("study", ["cpu", "search"])
+@pytest.mark.parametrize("study", STUDIES)
 def test_the_tables_rebuild_from_the_scores_alone(tmp_path, monkeypatch, study):
     monkeypatch.chdir(tmp_path)
     plan, published = resolve(load_config({"extends": study})), ROOT / "results" / study
@@ -34,9 +37,23 @@ def test_the_tables_rebuild_from_the_scores_alone(tmp_path, monkeypatch, study):
     ] == []
 
 
+def published_weights(method):
+    (weights,) = ROOT.glob(f"results/fitted/runs/dsprites_grid-r2r-{method}-*-seed1-*/weights.npz")
+    return weights
+
+
+@pytest.mark.parametrize("method", ["beta_vae", "cmcs_gt"])
+def test_the_published_weights_redraw_a_sprite(method):
+    run = cmcs.load_run(published_weights(method).parent)
+    ellipse = render(np.array([[1, 5, 8, 10, 20]]))
+    drawn, lit = run.decode(run.encode(ellipse)) > 127, ellipse > 127
+    assert (drawn & lit).sum() / (drawn | lit).sum() > 0.9
+
+
 def test_the_published_files_stay_under_25_megabytes():
     ignored = {".npz", ".log", ".pdf", ".gif"}
-    published = [*PUBLISHED.rglob("*.*"), *PUBLISHED.with_name("search").rglob("*.*")]
-    files = [path for path in published if path.suffix not in ignored]
+    files = [path for study in STUDIES for path in (ROOT / "results" / study).rglob("*.*")]
+    files = [path for path in files if path.suffix not in ignored]
     files = [path for path in files if "aggregated" not in path.parts]
+    files += map(published_weights, ["beta_vae", "cmcs_gt"])
     assert sum(path.stat().st_size for path in files) < 25_000_000

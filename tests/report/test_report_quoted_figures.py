@@ -12,12 +12,14 @@ from cmcs.study.shipped import ROOT
 COLUMNS = {
     "Training error": ("reconstruction_train", 1),
     "Held-out error": ("reconstruction", 1),
+    "Rendered, training": ("reconstruction_train", 1),
+    "Rendered, held out": ("reconstruction", 1),
     "MIG": ("mig", 100),
     "DCI": ("dci", 100),
 }
 LITERAL = "alpha=1000 step=grid residual=wrapped"
 FOUR_POINTS = "step=grid points_per_label=4 residual=wrapped"
-# A row's label: its study, method and variant, on the sub-grid's R2R.
+# A row's label: its study, method and variant. Its split is R2R unless SPLITS names it.
 OURS = {
     "β-VAE, the baseline, with no labels": ("search", "beta_vae", "beta=1"),
     "CMCS with true labels (CMCS-GT), by the letter of the paper": ("search", "cmcs_gt", LITERAL),
@@ -30,18 +32,17 @@ OURS = {
     ),
     "Four points a label, α = 100": ("search", "cmcs_gt", f"alpha=100 {FOUR_POINTS}"),
     "Four points a label, α = 1000": ("search", "cmcs_gt", f"alpha=1000 {FOUR_POINTS}"),
-    "β-VAE, 8,000 steps": ("cpu", "beta_vae", "beta=1"),
-    "CMCS-SP": ("cpu", "cmcs_sp", "alpha=1000 beta=1 lambda_de=1"),
-    "CMCS-GT, the default reading": ("cpu", "cmcs_gt", "alpha=1000 lambda_de=1"),
-    "CMCS-GT, literal": ("cpu", "cmcs_gt", LITERAL),
-    "CMCS+": ("cpu", "cmcs_plus", "default"),
-    "Without the window networks, not fitted": ("cpu", "cmcs_plus", "position=none"),
-    "Without the absolute loss": ("cpu", "cmcs_plus", "gamma=1 alpha=1000"),
-    "Without decoding from labels": ("cpu", "cmcs_plus", "from_labels=0"),
-    "Without sine and cosine": ("cpu", "cmcs_plus", "decoder_input=angle"),
-    "With spare dimensions": ("cpu", "cmcs_plus", "spare=free"),
-    "β-VAE on the window networks": ("cpu", "window_vae", "beta=1"),
+    "β-VAE": ("fitted", "beta_vae", "beta=1"),
+    "CMCS-GT, four points a label": ("fitted", "cmcs_gt", f"alpha=1000 {FOUR_POINTS}"),
+    "CMCS+, 16,000 steps": ("fitted", "cmcs_plus", "default"),
+    "CMCS-Layered": ("fitted", "cmcs_layered", "default"),
+    "CMCS-Layered, our variant, over three seeds": ("fitted", "cmcs_layered", "default"),
+    "With large squares held out": ("fitted", "cmcs_layered", "default"),
+    "Without gates": ("fitted", "cmcs_layered", "gates=open"),
+    "With a plain decoder, not fitted": ("fitted", "cmcs_layered", "decoder=plain"),
+    "Without imagined pictures": ("fitted", "cmcs_layered", "imagined=0"),
 }
+SPLITS = {"With large squares held out": "r2r_scale"}
 # The paper's table, method and variant for the columns other than Table 1's held-out error.
 THE_PAPERS = {
     "The paper's β-VAE": ("2", "beta_vae", "best"),
@@ -65,13 +66,16 @@ def quoted_cells(page):
 
 @cache
 def results(study):
-    return load_results(ROOT / "results" / study).query("split == 'r2r'")
+    keys = ["dataset", "split", "method", "variant", "metric"]
+    return load_results(ROOT / "results" / study).set_index(keys).sort_index().value
 
 
 def measured(label, heading):
     (study, method, variant), (metric, scale) = OURS[label], COLUMNS[heading]
-    runs = results(study).set_index(["dataset", "method", "variant", "metric"]).sort_index()
-    values = scale * runs.value.loc[[("dsprites_grid", method, variant, metric)]]
+    dataset = "shapes3d_replica" if heading.startswith("Rendered") else "dsprites_grid"
+    values = (
+        scale * results(study).loc[[(dataset, SPLITS.get(label, "r2r"), method, variant, metric)]]
+    )
     return f"{values.mean():.1f}" + (f" ± {values.std():.1f}" if len(values) > 1 else "")
 
 
@@ -93,3 +97,19 @@ def test_each_quoted_cell_is_the_score_of_its_row_and_column(page):
         (label, heading, (published if label in THE_PAPERS else measured)(label, heading))
         for label, heading, _ in quoted
     ]
+
+
+@pytest.mark.parametrize("factor", ["shape", "scale", "pos_x", "pos_y"])
+def test_the_layered_method_reads_held_out_sprites_as_the_findings_say(factor):
+    key = ("dsprites_grid", "r2r", "cmcs_layered", "default", f"held_out_accuracy_{factor}")
+    assert results("fitted").loc[[key]].min() > 0.999
+
+
+def test_the_decoders_of_ten_seeds_route_as_the_findings_say():
+    trials = pd.read_csv(ROOT / "results/fitted/routing.csv").fillna("")
+    assert not trials.template.str.contains("pos_|object_hue").any()
+    errors = trials.groupby(["dataset", "steps"]).held_out
+    assert set(errors.size()) == {10}
+    sprites, rooms = errors.max()[[("dsprites_grid", 5000), ("shapes3d_replica", 1500)]]
+    text = (ROOT / "docs/findings.md").read_text(encoding="utf-8")
+    assert f"at most {sprites} on sprites, and {rooms} on rooms" in text

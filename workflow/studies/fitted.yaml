@@ -1,0 +1,53 @@
+# Few methods, trained until they fit the real dSprites images. Also on the rendered 3D Shapes.
+study: fitted
+targets: [layered, layered_seeds, layered_ablation, layered_scale, layers]
+datasets: [dsprites_grid, shapes3d_replica]
+seeds: [1, 2, 3]
+
+recipes:
+  generalisation:
+    network: small
+    steps: 40000
+    method_steps: { cmcs_plus: 16000, cmcs_layered: 5000 }
+    batch_size: 64
+    lr: 2e-3
+    schedule: one_cycle
+
+hyperparameters:
+  beta_vae: { beta: 1 }
+  cmcs_gt: # the reading that comes nearest to the paper in the study `search`
+    { alpha: 1000, gamma: 1, lambda_de: 0, step: grid, points_per_label: 4, residual: wrapped }
+
+tables:
+  layered:
+    title: Recombination with a layered decoder
+    layout: generalisation
+    recipe: generalisation
+    splits: [r2r]
+    methods: [beta_vae, cmcs_gt, cmcs_plus, cmcs_layered]
+    seeds: [1]
+  layered_seeds:
+    title: CMCS-Layered over three seeds
+    like: layered
+    methods: [cmcs_layered]
+    seeds: [1, 2, 3]
+    metrics: &scores [reconstruction, held_out_accuracy, mig, dci]
+  layered_ablation:
+    title: What each part of CMCS-Layered adds
+    like: layered
+    methods: [cmcs_layered]
+    metrics: *scores
+    rows_by: [gates, decoder, imagined]
+    hyperparameters:
+      cmcs_layered: [{}, { gates: open }, { decoder: plain }, { imagined: 0 }]
+  layered_scale:
+    title: CMCS-Layered with large squares held out
+    like: layered_seeds
+    datasets: [dsprites_grid]
+    splits: [r2r_scale]
+    metrics: *scores
+
+figures:
+  layers: { kind: layers, like: layered, datasets: [shapes3d_replica], methods: [cmcs_gt, cmcs_layered] }
+
+evaluation: { rows: 15000 }
