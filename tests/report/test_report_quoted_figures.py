@@ -21,8 +21,8 @@ LITERAL = "alpha=1000 step=grid residual=wrapped"
 FOUR_POINTS = "step=grid points_per_label=4 residual=wrapped"
 # A row's label: its study, method and variant. Its split is R2R unless SPLITS names it.
 OURS = {
-    "β-VAE, the baseline, with no labels": ("search", "beta_vae", "beta=1"),
-    "CMCS with true labels (CMCS-GT), by the letter of the paper": ("search", "cmcs_gt", LITERAL),
+    "β-VAE, the baseline, with no labels": ("fitted", "beta_vae", "beta=1"),
+    "CMCS with true labels (CMCS-GT)": ("fitted", "cmcs_gt", f"alpha=1000 {FOUR_POINTS}"),
     "β-VAE, 26,000 steps": ("search", "beta_vae", "beta=1"),
     "Literal: one grid point a label, α = 1000": ("search", "cmcs_gt", LITERAL),
     "Literal, with the spare dimensions pinned": (
@@ -36,7 +36,7 @@ OURS = {
     "CMCS-GT, four points a label": ("fitted", "cmcs_gt", f"alpha=1000 {FOUR_POINTS}"),
     "CMCS+, 16,000 steps": ("fitted", "cmcs_plus", "default"),
     "CMCS-Layered": ("fitted", "cmcs_layered", "default"),
-    "CMCS-Layered, our variant, over three seeds": ("fitted", "cmcs_layered", "default"),
+    "CMCS-Layered, our variant": ("fitted", "cmcs_layered", "default"),
     "With large squares held out": ("fitted", "cmcs_layered", "default"),
     "Without gates": ("fitted", "cmcs_layered", "gates=open"),
     "With a plain decoder, not fitted": ("fitted", "cmcs_layered", "decoder=plain"),

@@ -1,6 +1,6 @@
 # Few methods, trained until they fit the real dSprites images. Also on the rendered 3D Shapes.
 study: fitted
-targets: [layered, layered_seeds, layered_ablation, layered_scale, layers]
+targets: [table1, scores, figure4, layered, layered_seeds, layered_ablation, layered_scale, layers]
 datasets: [dsprites_grid, shapes3d_replica]
 seeds: [1, 2, 3]
 
@@ -19,6 +19,17 @@ hyperparameters:
     { alpha: 1000, gamma: 1, lambda_de: 0, step: grid, points_per_label: 4, residual: wrapped }
 
 tables:
+  table1:
+    datasets: [dsprites_grid]
+    splits: [r2r]
+    methods: [beta_vae, cmcs_gt]
+    hyperparameters:
+      cmcs_gt: { gamma: 1, lambda_de: 0 }
+  scores:
+    title: Disentanglement of the same runs
+    like: table1
+    metrics: [fvm, mig, dci]
+    compare_to: beta_vae
   layered:
     title: Recombination with a layered decoder
     layout: generalisation
