@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 
 from cmcs.data.samplers import Pool
+from cmcs.errors import unknown
 from cmcs.evaluation.passes import Reader, sample
 from cmcs.jobs.train import open_data
 from cmcs.methods.base import Batch, ParameterGroup
@@ -67,8 +68,12 @@ def main() -> None:
     arguments = parser.parse_args()
     plan = resolve(load_config({"extends": arguments.study}))
     runs = {run.dataset: run for run in plan.runs_of("layered") if run.method == "cmcs_layered"}
+    datasets = arguments.datasets or list(runs)
+    for dataset in datasets:
+        if dataset not in runs:
+            parser.error(unknown("data set", dataset, runs))
     rows: list[dict[str, Any]] = []
-    for dataset in arguments.datasets or runs:
+    for dataset in datasets:
         run = runs[dataset]
         rows += trials(plan, run, arguments.seeds, arguments.steps or run.recipe.steps)
     print(pd.DataFrame(rows).to_csv(index=False, float_format="%.1f"), end="")
