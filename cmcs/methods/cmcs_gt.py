@@ -111,6 +111,14 @@ class CmcsGT(Equivariant):
         points_per_label: PositiveInt = 1
         residual: Literal["lifted", "wrapped"] = "lifted"
 
+        @model_validator(mode="before")
+        @classmethod
+        def _the_factor_step_has_no_points(cls, given: Any) -> Any:
+            """So that `step: factor` alone undoes a grid step that a study inherits."""
+            if isinstance(given, dict) and given.get("step") == "factor":
+                return given | {"points_per_label": 1}
+            return given
+
         @model_validator(mode="after")
         def _points_are_for_the_grid_step(self) -> Self:
             if self.points_per_label != 1 and self.step != "grid":
@@ -133,6 +141,16 @@ class CmcsGT(Equivariant):
     def residual(self, codes: Tensor, expected: Tensor) -> Tensor:
         difference = codes - expected
         return groups.wrap(difference) if self.settings.residual == "wrapped" else difference
+
+    def sweep(self, code: Tensor, frames: int) -> Tensor:
+        """Grid steps fill only a short arc, so a factor goes from its first label to its last."""
+        whole = super().sweep(code, frames)
+        if self.settings.step == "factor":
+            return whole
+        arcs = self.step(code.new_tensor(self.task.factor_sizes) - 1)
+        shares = torch.linspace(0, 1, frames, device=code.device)
+        owned = self.space.origin[: len(arcs), None].detach() + arcs[:, None] * shares
+        return torch.cat([groups.wrap(owned), whole[len(arcs) :]])
 
 
 def require_a_dimension_for_each_factor(task: Task) -> None:

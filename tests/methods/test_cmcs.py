@@ -75,6 +75,10 @@ def test_a_label_moves_a_number_of_grid_points(build, run):
         build("cmcs_gt", points_per_label=4)
 
 
+def test_the_factor_step_drops_the_points_of_a_grid_step(build):
+    assert build("cmcs_gt", step="factor", points_per_label=4).settings == build("cmcs_gt").settings
+
+
 def test_each_factor_needs_a_dimension(build):
     with pytest.raises(CmcsError, match=r"3 factors .* latent_dim is 2"):
         build("cmcs_gt", latent_dim=2)
@@ -145,6 +149,14 @@ def test_matched_addition_is_label_regression(build, batch_for, terms):
 def test_a_traversal_goes_once_round_the_circle(build, run):
     sweep = run(lambda code: build("cmcs_gt").sweep(code, 4), [3.0, 0.1])
     assert sweep == pytest.approx(wrapped(np.c_[[3, 0.1]] + TURN * np.arange(4) / 4), abs=1e-6)
+
+
+def test_with_a_grid_step_a_factor_is_traversed_over_its_own_labels(build, run):
+    model = build("cmcs_gt", step="grid", points_per_label=4, grid_points=100)
+    sweep = run(lambda code: model.sweep(code, 3), [1.0, 1.0, 1.0, 0.5])
+    points = np.array([[-4, 0, 4], [-6, 0, 6], [-8, 0, 8]])
+    assert sweep[:3] == pytest.approx(TURN / 100 * points, abs=1e-6)
+    assert sweep[3] == pytest.approx(wrapped(0.5 + TURN * np.arange(3) / 3), abs=1e-6)
 
 
 @pytest.mark.parametrize("method", ["label_regression", "ablation_add", "ablation_gl"])
