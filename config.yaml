@@ -172,7 +172,25 @@ figures:
 paper_only:
   hyperparameters:
     vae_maga: { lambda_shift: 300 } # as in MAGANet's public re-implementation
+    # The reading that comes nearest to the published figures; see docs/findings.md.
+    cmcs_gt: &nearest { step: grid, points_per_label: 4 }
+    cmcs_sp: *nearest
+    cmcs_semi: *nearest
   tables:
+    table3: # claims take the first reading, whose step is the ablations' own
+      rows_by: [reading, step]
+      hyperparameters:
+        cmcs_gt: { step: [factor, grid] }
+    control:
+      hyperparameters:
+        cmcs_gt: { step: factor }
+    readings:
+      rows_by: [step, points_per_label, residual, spare]
+      hyperparameters:
+        cmcs_gt:
+          - { alpha: 1000, step: grid }
+          - { alpha: 1000, step: factor, spare: [free, pinned] }
+          - { alpha: 1000, residual: wrapped, step: [factor, grid], points_per_label: 1 }
     table1_six_shapes: # appendix B.3 names the levels of the six-shape variants
       title: Table 1 on a six-shape MPI3D
       like: table1

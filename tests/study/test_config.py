@@ -191,7 +191,7 @@ def test_the_paper_study_has_the_runs_that_the_grids_give_and_none_twice(paper):
     ablations = 2 * seeds * 3 * 2
     further_alphas, table6, further_ratios, clpr = 2 * seeds * 2, seeds * 2, 2 * seeds * 3, 3
     published = table1 + table2 + ablations + further_alphas + table6 + further_ratios + clpr
-    matched_and_control, other_readings = 2 * seeds * 3 * 2, 2 * seeds * 3
+    matched_and_control, other_readings = 2 * seeds * 3 * 2, 2 * seeds * 5
 
     assert (len(paper.selected["table1"]), len(paper.selected["table2"])) == (table1, table2)
     assert published == 1419
@@ -230,6 +230,24 @@ def test_only_the_paper_study_has_the_block_paper_only():
     assert load_config({"paper_only": None}).tables == other.tables
     exported = other.model_dump(mode="json", exclude={"extends"}) | {"study": "paper"}
     assert load_config(exported).tables == other.tables
+
+
+def variants_of(table, method="cmcs_gt", **overlay):
+    plan = resolve(load_config({"seeds": [1], "methods": [method], "targets": [table], **overlay}))
+    return list(dict.fromkeys(run.variant for run in plan.runs_of(table)))
+
+
+@pytest.mark.parametrize("method", ["cmcs_gt", "cmcs_sp", "cmcs_semi"])
+def test_the_paper_study_trains_the_nearest_reading_and_one_key_undoes_that(method):
+    assert all("step=grid points_per_label=4" in each for each in variants_of("table2", method))
+    undone = variants_of("table2", method, hyperparameters={method: {"step": "factor"}})
+    assert undone == variants_of("table2", method, paper_only=None)
+
+
+def test_the_paper_study_keeps_the_other_readings_and_a_fair_rival_for_the_ablations():
+    assert variants_of("readings")[1:] == variants_of("readings", paper_only=None)
+    assert variants_of("control") == variants_of("control", paper_only=None)
+    assert variants_of("table3")[0] == variants_of("table3", paper_only=None)[0]
 
 
 def test_a_short_wall_time_allows_a_long_run_enough_further_jobs(plan_of):
