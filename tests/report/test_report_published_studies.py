@@ -50,6 +50,22 @@ def test_the_published_weights_redraw_a_sprite(method):
     assert (drawn & lit).sum() / (drawn | lit).sum() > 0.9
 
 
+def test_the_nearest_reading_draws_from_its_spare_dimensions_as_the_findings_say():
+    run = cmcs.load_run(published_weights("cmcs_gt").parent)
+    ranks = np.random.default_rng(0).integers([3, 6, 10, 8, 16], size=(300, 5))
+    images = render(ranks * [1, 1, 4, 2, 2])  # on the sub-grid, in the left half
+    codes, lit = run.encode(images), images > 127
+
+    def overlap(swapped):
+        drawn = run.decode(np.where(swapped, np.roll(codes, 1, axis=0), codes)) > 127
+        return f"{100 * (drawn & lit).sum() / (drawn | lit).sum():.0f} %"
+
+    owned = np.arange(10) < 5
+    text = " ".join((ROOT / "docs/findings.md").read_text(encoding="utf-8").split())
+    assert f"by {overlap(False)}" in text
+    assert f"still {overlap(owned)}; with another's spare dimensions, {overlap(~owned)}" in text
+
+
 def test_the_published_files_stay_under_25_megabytes():
     ignored = {".npz", ".log", ".pdf", ".gif"}
     files = [path for study in STUDIES for path in (ROOT / "results" / study).rglob("*.*")]

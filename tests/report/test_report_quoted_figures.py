@@ -19,10 +19,14 @@ COLUMNS = {
 }
 LITERAL = "alpha=1000 step=grid residual=wrapped"
 FOUR_POINTS = "step=grid points_per_label=4 residual=wrapped"
+PREDICTED = ("fitted", "cmcs_sp", f"alpha=1000 beta=1 {FOUR_POINTS}")
 # A row's label: its study, method and variant. Its split is R2R unless SPLITS names it.
 OURS = {
     "β-VAE, the baseline, with no labels": ("fitted", "beta_vae", "beta=1"),
     "CMCS with true labels (CMCS-GT)": ("fitted", "cmcs_gt", f"alpha=1000 {FOUR_POINTS}"),
+    "CMCS with predicted labels (CMCS-SP)": PREDICTED,
+    "CMCS-SP, four points a label": PREDICTED,
+    "CMCS-GT, steps that fill the circle": ("fitted", "cmcs_gt", "alpha=100 lambda_de=1"),
     "β-VAE, 26,000 steps": ("search", "beta_vae", "beta=1"),
     "Literal: one grid point a label, α = 1000": ("search", "cmcs_gt", LITERAL),
     "Literal, with the spare dimensions pinned": (
@@ -47,6 +51,7 @@ SPLITS = {"With large squares held out": "r2r_scale"}
 THE_PAPERS = {
     "The paper's β-VAE": ("2", "beta_vae", "best"),
     "The paper's CMCS-GT": ("5", "cmcs_gt", "alpha=1000"),
+    "The paper's CMCS-SP": ("5", "cmcs_sp", "alpha=1000 beta=1"),
     "The paper's CMCS-GT, α = 100": ("5", "cmcs_gt", "alpha=100"),
 }
 

@@ -15,21 +15,33 @@ recipes:
 
 hyperparameters:
   beta_vae: { beta: 1 }
-  cmcs_gt: # the reading that comes nearest to the paper in the study `search`
+  cmcs_gt: &nearest # to the paper, of the readings in the study `search`
     { alpha: 1000, gamma: 1, lambda_de: 0, step: grid, points_per_label: 4, residual: wrapped }
+  cmcs_sp: { <<: *nearest, beta: 1 }
 
 tables:
   table1:
     datasets: [dsprites_grid]
     splits: [r2r]
-    methods: [beta_vae, cmcs_gt]
-    hyperparameters:
-      cmcs_gt: { gamma: 1, lambda_de: 0 }
+    methods: [beta_vae, cmcs_sp, cmcs_gt]
+    rows_by: [step]
+    hyperparameters: # in place of the paper's grid
+      cmcs_sp: { gamma: 1, lambda_de: 0 }
+      cmcs_gt:
+        - *nearest
+        - { alpha: 100, gamma: 1, lambda_de: 1, step: factor, points_per_label: 1, residual: lifted }
   scores:
     title: Disentanglement of the same runs
     like: table1
     metrics: [fvm, mig, dci]
+    rows_by: [step]
     compare_to: beta_vae
+  table5: # at the paper study's own recipe: seven core-hours, so it is no target unless asked for
+    datasets: [dsprites_replica]
+    methods: [cmcs_gt]
+    seeds: [1]
+    hyperparameters:
+      cmcs_gt: { alpha: 1000 }
   layered:
     title: Recombination with a layered decoder
     layout: generalisation
@@ -59,6 +71,7 @@ tables:
     metrics: *scores
 
 figures:
+  figure4: { rows_by: [step] }
   layers: { kind: layers, like: layered, datasets: [shapes3d_replica], methods: [cmcs_gt, cmcs_layered] }
 
 evaluation: { rows: 15000 }
