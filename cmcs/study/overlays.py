@@ -37,8 +37,22 @@ def _with_paper_only(overlays: list[Overlay]) -> list[Overlay]:
     # The first release's exports are whole configurations, and must plan only their own runs.
     exported = any(each.keys() >= _SECTIONS and "paper_only" not in each for each in overlays)
     if whole["study"] == "paper" and not exported and isinstance(whole["paper_only"], Mapping):
-        return [rest[0], whole["paper_only"], *rest[1:]]
+        # `cmcs run paper` passes config.yaml itself, whose lists must not undo the block.
+        base, *above = rest
+        above = [_changes(each, base) if each.keys() >= _SECTIONS else each for each in above]
+        return [base, whole["paper_only"], *above]
     return rest
+
+
+def _changes(overlay: Overlay, base: Overlay) -> dict[str, Any]:
+    """What `overlay` says that `base` does not."""
+    changes = {}
+    for key, value in overlay.items():
+        if isinstance(value, Mapping) and isinstance(base.get(key), Mapping):
+            changes[key] = _changes(value, base[key])
+        elif key not in base or value != base[key]:
+            changes[key] = value
+    return changes
 
 
 def merged(base: Overlay, overlay: Overlay) -> dict[str, Any]:
