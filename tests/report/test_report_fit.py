@@ -7,6 +7,7 @@ import pytest
 from cmcs.files import write_json
 from cmcs.report.aggregate import Aggregates, write_aggregate
 from cmcs.report.claims.verdicts import judge
+from cmcs.report.figures import curves
 from cmcs.report.figures.best_setting import picks_of
 from cmcs.report.figures.captions import words_of
 from cmcs.report.page import write_report
@@ -109,6 +110,13 @@ def test_without_a_floor_the_table_and_the_verdict_say_so(r2r, written, blind_to
 def test_a_figure_names_the_runs_that_are_not_fitted(r2r):
     plan, _ = r2r([96, 96, 96], figure="figure4")
     assert "Not fitted: CMCS-GT." in words_of(plan, "figure4", picks_of(plan, "figure4")).warnings
+
+
+def test_the_training_curves_show_the_limit_of_fit(r2r):
+    plan, _ = r2r([96, 96, 96], figure="figure4")
+    _, training = curves.draw(plan, picks_of(plan, "figure4")).axes
+    (limit,) = (line for line in training.lines if line.get_linestyle() == ":")
+    assert list(limit.get_ydata()) == [50, 50]
 
 
 def test_the_report_states_the_recipe_that_the_runs_had(r2r):

@@ -96,7 +96,7 @@ def mosaic(images: np.ndarray) -> np.ndarray:
 def plain_ticks(axis: Axis) -> None:
     """Few ticks, written as plain numbers, on a linear or a logarithmic axis."""
     low, high = axis.get_view_interval()
-    if axis.get_scale() == "log" and high > 4 * low:
+    if axis.get_scale() == "log" and high > 8 * low:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
     else:
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], min_n_ticks=3))

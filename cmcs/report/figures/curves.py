@@ -7,6 +7,7 @@ from matplotlib.ticker import EngFormatter
 
 from cmcs.report.figures.best_setting import Pick, Picks
 from cmcs.report.figures.canvas import add_method_legend, grid, plain_ticks, say_absent
+from cmcs.report.figures.style import GREY
 from cmcs.study.plan import Plan
 
 TITLE = "Held-out error over training"
@@ -29,6 +30,8 @@ def draw(plan: Plan, picks: Picks) -> Figure:
         for axes, (side, title) in zip(pair, _SIDES.items(), strict=True):
             draw_lines(axes, methods, side)
             axes.set_title(title)
+        if limit := methods[0].variant.fitted_below:
+            _mark_the_limit_of_fit(pair[1], limit)
         pair[0].set(yscale="log", xlim=(0, None), ylabel="Error per image (log scale)")
         plain_ticks(pair[0].xaxis)
         plain_ticks(pair[0].yaxis)
@@ -53,6 +56,12 @@ def draw_lines(axes: Axes, methods: list[Pick], measure: str, scale: float = 1) 
             sns.lineplot(x=steps, y=values, linewidth=1.2, ax=axes, **band, **marks, **pick.look)
     axes.set_xlabel("Training step")
     axes.grid(axis="y")
+
+
+def _mark_the_limit_of_fit(axes: Axes, limit: float) -> None:
+    axes.axhline(limit, color=GREY, linestyle=":", linewidth=1)
+    place = axes.get_yaxis_transform()
+    axes.text(0.02, limit, "fitted below this", transform=place, va="bottom", size=7, color=GREY)
 
 
 def _rows(pick: Pick, measure: str) -> list[dict[str, float]]:
