@@ -191,6 +191,14 @@ paper_only:
           - { alpha: 1000, step: grid }
           - { alpha: 1000, step: factor, spare: [free, pinned] }
           - { alpha: 1000, residual: wrapped, step: [factor, grid], points_per_label: 1 }
+    table1_readings:
+      title: Table 1 in the nearest reading and the default one
+      like: table1
+      layout: generalisation
+      methods: [cmcs_gt]
+      rows_by: [step]
+      hyperparameters:
+        cmcs_gt: { step: [grid, factor] }
     table1_six_shapes: # appendix B.3 names the levels of the six-shape variants
       title: Table 1 on a six-shape MPI3D
       like: table1

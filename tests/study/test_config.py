@@ -195,8 +195,9 @@ def test_the_paper_study_has_the_runs_that_the_grids_give_and_none_twice(paper):
 
     assert (len(paper.selected["table1"]), len(paper.selected["table2"])) == (table1, table2)
     assert published == 1419
-    six_shapes, plain = table1 // 3, 3 * seeds
-    assert len(paper.runs) == published + matched_and_control + other_readings + six_shapes + plain
+    default_reading, six_shapes, plain = 3 * 2 * 3 * (2 * 2 * 2), table1 // 3, 3 * seeds
+    ours = matched_and_control + other_readings + default_reading + six_shapes + plain
+    assert len(paper.runs) == published + ours
     trainings = Counter(run.model_dump_json(exclude={"name"}) for run in paper.runs.values())
     assert max(trainings.values()) == 1
 
@@ -224,12 +225,21 @@ def test_requests_grow_with_each_attempt_up_to_their_caps(paper):
 
 def test_only_the_paper_study_has_the_block_paper_only():
     paper, other = load_config({}), load_config({"extends": "paper", "study": "mine"})
-    assert paper.tables.keys() - other.tables.keys() == {"table1_six_shapes", "autoencoder"}
+    added = {"table1_readings", "table1_six_shapes", "autoencoder"}
+    assert paper.tables.keys() - other.tables.keys() == added
     assert paper.hyperparameters["vae_maga"] == [{"beta": [1, 10], "lambda_shift": 300}]
     assert other.hyperparameters["vae_maga"] == [{"beta": [1, 10]}]
     assert load_config({"paper_only": None}).tables == other.tables
     exported = other.model_dump(mode="json", exclude={"extends"}) | {"study": "paper"}
     assert load_config(exported).tables == other.tables
+
+
+def test_the_paper_study_is_the_same_however_it_is_asked_for():
+    paper, copy = load_config({}), read_yaml(study_file("paper"))
+    assert load_config(copy) == paper
+    assert load_config({"extends": "paper"}).tables == paper.tables
+    edit = {"seeds": [1], "hyperparameters": {"cmcs_gt": {"step": "factor"}}}
+    assert load_config(merged(copy, edit)) == load_config(edit) != paper
 
 
 def variants_of(table, method="cmcs_gt", **overlay):
@@ -246,6 +256,8 @@ def test_the_paper_study_trains_the_nearest_reading_and_one_key_undoes_that(meth
 
 def test_the_paper_study_keeps_the_other_readings_and_a_fair_rival_for_the_ablations():
     assert variants_of("readings")[1:] == variants_of("readings", paper_only=None)
+    both = variants_of("table1") + variants_of("table1", paper_only=None)
+    assert sorted(variants_of("table1_readings")) == sorted(both)
     assert variants_of("control") == variants_of("control", paper_only=None)
     assert variants_of("table3")[0] == variants_of("table3", paper_only=None)[0]
 

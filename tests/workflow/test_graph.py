@@ -14,8 +14,8 @@ ROOT = Path(__file__).parents[2]
 
 def test_the_whole_paper_is_planned_and_a_table_plans_only_its_own_runs(workspace):
     jobs = workspace.planned("all")
-    assert jobs["train"] == jobs["encode"] == jobs["metrics"] == 1861
-    assert (jobs["download"], jobs["table"], jobs["figure"]) == (4, 12, 12)
+    assert jobs["train"] == jobs["encode"] == jobs["metrics"] == 2005
+    assert (jobs["download"], jobs["table"], jobs["figure"]) == (4, 13, 12)
     jobs = workspace.planned("table3")
     assert (jobs["download"], jobs["train"], jobs["table"]) == (2, 320, 1)
 
