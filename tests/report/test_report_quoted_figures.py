@@ -26,7 +26,7 @@ OURS = {
     "CMCS with true labels (CMCS-GT)": ("fitted", "cmcs_gt", f"alpha=1000 {FOUR_POINTS}"),
     "CMCS with predicted labels (CMCS-SP)": PREDICTED,
     "CMCS-SP, four points a label": PREDICTED,
-    "CMCS-GT, steps that fill the circle": ("fitted", "cmcs_gt", "alpha=100 lambda_de=1"),
+    "CMCS-GT, labels spread round the whole circle": ("fitted", "cmcs_gt", "alpha=100 lambda_de=1"),
     "β-VAE, 26,000 steps": ("search", "beta_vae", "beta=1"),
     "Literal: one grid point a label, α = 1000": ("search", "cmcs_gt", LITERAL),
     "Literal, with the spare dimensions pinned": (
@@ -67,6 +67,10 @@ def quoted_cells(page):
             for heading, cell in zip(headings[1:], cells, strict=True):
                 if re.match(r"\d+\.\d", cell):
                     yield label, heading, cell
+
+
+def findings():
+    return " ".join((ROOT / "docs/findings.md").read_text(encoding="utf-8").split())
 
 
 @cache
@@ -116,5 +120,12 @@ def test_the_decoders_of_ten_seeds_route_as_the_findings_say():
     errors = trials.groupby(["dataset", "steps"]).held_out
     assert set(errors.size()) == {10}
     sprites, rooms = errors.max()[[("dsprites_grid", 5000), ("shapes3d_replica", 1500)]]
-    text = (ROOT / "docs/findings.md").read_text(encoding="utf-8")
-    assert f"at most {sprites} on sprites, and {rooms} on rooms" in text
+    assert f"at most {sprites} on sprites after 5,000 steps, and {rooms} on rooms" in findings()
+
+
+def test_held_out_shapes_are_read_as_the_findings_say():
+    labels = ["CMCS-GT, four points a label", "CMCS-SP, four points a label", "β-VAE"]
+    keys = [("dsprites_grid", "r2r", *OURS[row][1:], "held_out_accuracy_shape") for row in labels]
+    true, predicted, baseline = (f"{100 * results('fitted').loc[[k]].mean():.0f} %" for k in keys)
+    assert true == predicted
+    assert f"{true} of held-out shapes right. With β-VAE's codes it gets {baseline}" in findings()

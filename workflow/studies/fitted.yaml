@@ -1,6 +1,7 @@
 # Few methods, trained until they fit the real dSprites images. Also on the rendered 3D Shapes.
 study: fitted
-targets: [table1, scores, figure4, layered, layered_seeds, layered_ablation, layered_scale, layers]
+targets:
+  [table1, scores, figure4, circles, layered, layered_seeds, layered_ablation, layered_scale, layers]
 datasets: [dsprites_grid, shapes3d_replica]
 seeds: [1, 2, 3]
 
@@ -72,6 +73,10 @@ tables:
 
 figures:
   figure4: { rows_by: [step] }
+  circles: # from the published weights
+    like: table1
+    seeds: [1]
+    hyperparameters: { cmcs_gt: *nearest }
   layers: { kind: layers, like: layered, datasets: [shapes3d_replica], methods: [cmcs_gt, cmcs_layered] }
 
 evaluation: { rows: 15000 }
