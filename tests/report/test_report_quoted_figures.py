@@ -12,6 +12,7 @@ from cmcs.study.shipped import ROOT
 COLUMNS = {
     "Training error": ("reconstruction_train", 1),
     "Held-out error": ("reconstruction", 1),
+    "From a pivot": ("reconstruction_pivot", 1),
     "Rendered, training": ("reconstruction_train", 1),
     "Rendered, held out": ("reconstruction", 1),
     "MIG": ("mig", 100),
@@ -20,6 +21,7 @@ COLUMNS = {
 LITERAL = "alpha=1000 step=grid residual=wrapped"
 FOUR_POINTS = "step=grid points_per_label=4 residual=wrapped"
 PREDICTED = ("fitted", "cmcs_sp", f"alpha=1000 beta=1 {FOUR_POINTS}")
+FROM_PIVOTS = ("search", "cmcs_gt", f"alpha=1000 lambda_de=1 {FOUR_POINTS}")
 # A row's label: its study, method and variant. Its split is R2R unless SPLITS names it.
 OURS = {
     "β-VAE, the baseline, with no labels": ("fitted", "beta_vae", "beta=1"),
@@ -36,6 +38,12 @@ OURS = {
     ),
     "Four points a label, α = 100": ("search", "cmcs_gt", f"alpha=100 {FOUR_POINTS}"),
     "Four points a label, α = 1000": ("search", "cmcs_gt", f"alpha=1000 {FOUR_POINTS}"),
+    "Four points, α = 1000, γ = 10": ("search", "cmcs_gt", f"alpha=1000 gamma=10 {FOUR_POINTS}"),
+    "Four points, α = 100, λ_de = 1": ("search", "cmcs_gt", f"alpha=100 lambda_de=1 {FOUR_POINTS}"),
+    "Four points, α = 1000, λ_de = 1": FROM_PIVOTS,
+    "The same, 70,000 steps": FROM_PIVOTS,
+    "β-VAE, rendered": ("fitted", "beta_vae", "beta=1"),
+    "CMCS-GT, rendered": ("fitted", "cmcs_gt", f"alpha=1000 {FOUR_POINTS}"),
     "β-VAE": ("fitted", "beta_vae", "beta=1"),
     "CMCS-GT, four points a label": ("fitted", "cmcs_gt", f"alpha=1000 {FOUR_POINTS}"),
     "CMCS+, 16,000 steps": ("fitted", "cmcs_plus", "default"),
@@ -47,12 +55,16 @@ OURS = {
     "Without imagined pictures": ("fitted", "cmcs_layered", "imagined=0"),
 }
 SPLITS = {"With large squares held out": "r2r_scale"}
+# Where a variant was trained for two lengths, a row is of the shorter unless it is named here.
+STEPS = {"The same, 70,000 steps": 70_000, "β-VAE, rendered": 80_000, "CMCS-GT, rendered": 80_000}
 # The paper's table, method and variant for the columns other than Table 1's held-out error.
 THE_PAPERS = {
     "The paper's β-VAE": ("2", "beta_vae", "best"),
     "The paper's CMCS-GT": ("5", "cmcs_gt", "alpha=1000"),
     "The paper's CMCS-SP": ("5", "cmcs_sp", "alpha=1000 beta=1"),
     "The paper's CMCS-GT, α = 100": ("5", "cmcs_gt", "alpha=100"),
+    "The paper's β-VAE, real 3D Shapes": ("2", "beta_vae", "best"),
+    "The paper's CMCS-GT, real 3D Shapes": ("5", "cmcs_gt", "alpha=1000"),
 }
 
 
@@ -75,16 +87,15 @@ def findings():
 
 @cache
 def results(study):
-    keys = ["dataset", "split", "method", "variant", "metric"]
+    keys = ["dataset", "split", "method", "variant", "metric", "steps"]
     return load_results(ROOT / "results" / study).set_index(keys).sort_index().value
 
 
 def measured(label, heading):
     (study, method, variant), (metric, scale) = OURS[label], COLUMNS[heading]
-    dataset = "shapes3d_replica" if heading.startswith("Rendered") else "dsprites_grid"
-    values = (
-        scale * results(study).loc[[(dataset, SPLITS.get(label, "r2r"), method, variant, metric)]]
-    )
+    dataset = "shapes3d_replica" if "rendered" in (heading + label).lower() else "dsprites_grid"
+    by_steps = results(study).loc[dataset, SPLITS.get(label, "r2r"), method, variant, metric]
+    values = scale * by_steps.loc[[STEPS.get(label, by_steps.index.min())]]
     return f"{values.mean():.1f}" + (f" ± {values.std():.1f}" if len(values) > 1 else "")
 
 
@@ -95,7 +106,8 @@ def published(label, heading):
         table, split, variant = "1", "r2r", "best"
     cells = pd.read_csv(ROOT / "cmcs/report/tables/published.csv", dtype=str).fillna("")
     means = cells.set_index(["table", "dataset", "split", "method", "variant", "metric"])["mean"]
-    return f"{float(means[table, 'dsprites', split, method, variant, metric]):.1f}"
+    dataset = "shapes3d" if "3D Shapes" in label else "dsprites"
+    return f"{float(means[table, dataset, split, method, variant, metric]):.1f}"
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/findings.md"])
@@ -111,7 +123,7 @@ def test_each_quoted_cell_is_the_score_of_its_row_and_column(page):
 @pytest.mark.parametrize("factor", ["shape", "scale", "pos_x", "pos_y"])
 def test_the_layered_method_reads_held_out_sprites_as_the_findings_say(factor):
     key = ("dsprites_grid", "r2r", "cmcs_layered", "default", f"held_out_accuracy_{factor}")
-    assert results("fitted").loc[[key]].min() > 0.999
+    assert results("fitted").loc[key].min() > 0.999
 
 
 def test_the_decoders_of_ten_seeds_route_as_the_findings_say():
@@ -126,6 +138,6 @@ def test_the_decoders_of_ten_seeds_route_as_the_findings_say():
 def test_held_out_shapes_are_read_as_the_findings_say():
     labels = ["CMCS-GT, four points a label", "CMCS-SP, four points a label", "β-VAE"]
     keys = [("dsprites_grid", "r2r", *OURS[row][1:], "held_out_accuracy_shape") for row in labels]
-    true, predicted, baseline = (f"{100 * results('fitted').loc[[k]].mean():.0f} %" for k in keys)
+    true, predicted, baseline = (f"{100 * results('fitted').loc[k].mean():.0f} %" for k in keys)
     assert true == predicted
     assert f"{true} of held-out shapes right. With β-VAE's codes it gets {baseline}" in findings()

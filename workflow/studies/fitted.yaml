@@ -1,7 +1,8 @@
 # Few methods, trained until they fit the real dSprites images. Also on the rendered 3D Shapes.
 study: fitted
 targets:
-  [table1, scores, figure4, circles, layered, layered_seeds, layered_ablation, layered_scale, layers]
+  [table1, scores, figure4, circles, table1_rendered, rendered_scores, rendered_curves,
+   layered, layered_seeds, layered_ablation, layered_scale, layers]
 datasets: [dsprites_grid, shapes3d_replica]
 seeds: [1, 2, 3]
 
@@ -13,6 +14,8 @@ recipes:
     batch_size: 64
     lr: 2e-3
     schedule: one_cycle
+  rendered: # the recipe above does not fit these images
+    { network: paper, steps: 80000, batch_size: 32, lr: 1e-3, schedule: one_cycle }
 
 hyperparameters:
   beta_vae: { beta: 1 }
@@ -37,6 +40,18 @@ tables:
     metrics: [fvm, mig, dci]
     rows_by: [step]
     compare_to: beta_vae
+  table1_rendered:
+    title: Table 1 on the rendered 3D Shapes
+    layout: generalisation
+    recipe: rendered
+    datasets: [shapes3d_replica]
+    splits: [r2r]
+    methods: [beta_vae, cmcs_gt]
+    seeds: [1]
+  rendered_scores:
+    title: Disentanglement on the rendered 3D Shapes
+    like: table1_rendered
+    metrics: [fvm, mig, dci]
   table5: # at the paper study's own recipe: seven core-hours, so it is no target unless asked for
     datasets: [dsprites_replica]
     methods: [cmcs_gt]
@@ -77,6 +92,7 @@ figures:
     like: table1
     seeds: [1]
     hyperparameters: { cmcs_gt: *nearest }
+  rendered_curves: { kind: curves, like: table1_rendered }
   layers: { kind: layers, like: layered, datasets: [shapes3d_replica], methods: [cmcs_gt, cmcs_layered] }
 
 evaluation: { rows: 15000 }

@@ -60,8 +60,10 @@ def draw_lines(axes: Axes, methods: list[Pick], measure: str, scale: float = 1) 
 
 def _mark_the_limit_of_fit(axes: Axes, limit: float) -> None:
     axes.axhline(limit, color=GREY, linestyle=":", linewidth=1)
-    place = axes.get_yaxis_transform()
-    axes.text(0.02, limit, "fitted below this", transform=place, va="bottom", size=7, color=GREY)
+    across = axes.get_yaxis_transform()
+    axes.annotate(
+        "fitted below", (0, limit), (4, -3), across, "offset points", va="top", size=7, color=GREY
+    )
 
 
 def _rows(pick: Pick, measure: str) -> list[dict[str, float]]:
