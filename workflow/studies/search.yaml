@@ -1,12 +1,14 @@
 # Which reading of CMCS-GT behaves as the paper's? One seed, trained until it fits.
 # This looks at held-out error on purpose: it aims to match the published figures, not to win.
 study: search
-targets: [table1, scores, figure4]
+targets: [table1, scores, longer, figure4]
 datasets: [dsprites_grid]
 seeds: [1]
 
 recipes:
-  generalisation: { network: small, steps: 26000, batch_size: 64, lr: 2e-3, schedule: one_cycle }
+  generalisation: &recipe
+    { network: small, steps: 26000, batch_size: 64, lr: 2e-3, schedule: one_cycle }
+  longer: { <<: *recipe, steps: 70000 }
 
 hyperparameters:
   beta_vae: { beta: 1 }
@@ -19,13 +21,22 @@ tables:
     hyperparameters:
       cmcs_gt:
         - &literal { step: grid, residual: wrapped, alpha: 1000, gamma: 1, lambda_de: 0 }
-        - { <<: *literal, points_per_label: 4, alpha: [100, 1000] }
+        - { <<: *literal, points_per_label: 4, alpha: [100, 1000], lambda_de: [0, 1] }
+        - { <<: *literal, points_per_label: 4, gamma: 10 }
         - { <<: *literal, spare: pinned }
   scores:
     title: Error and scores of each reading
     like: table1
     metrics: [reconstruction, fvm, mig, dci]
     rows_by: *settings
+  longer:
+    title: The reading that decodes from a pivot, trained for longer
+    recipe: longer
+    splits: [r2r]
+    methods: [cmcs_gt]
+    metrics: [reconstruction, reconstruction_pivot, fvm, mig, dci]
+    hyperparameters:
+      cmcs_gt: { <<: *literal, points_per_label: 4, lambda_de: 1 }
 
 figures:
   figure4: { rows_by: *settings }
