@@ -1,4 +1,4 @@
-# Which reading of CMCS-GT behaves as the paper's? One seed, trained until it fits.
+# Which reading of CMCS-GT behaves as the paper's? One seed; not every reading fits in this time.
 # This looks at held-out error on purpose: it aims to match the published figures, not to win.
 study: search
 targets: [table1, scores, longer, figure4]
