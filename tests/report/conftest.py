@@ -12,6 +12,7 @@ from cmcs.study.config import load_config
 from cmcs.study.paths import RunFolder
 from cmcs.study.resolve import resolve
 from cmcs.study.results import PICTURES_FORMAT, SCORES_FORMAT
+from cmcs.study.shipped import ROOT
 
 PROVENANCE = {
     "commit": "0123456789ab",
@@ -78,6 +79,12 @@ def written():
         return list(csv.DictReader(text.splitlines())) if name.endswith(".csv") else text
 
     return read
+
+
+@pytest.fixture
+def findings():
+    """docs/findings.md as one line, so that a quotation may span its line breaks."""
+    return " ".join((ROOT / "docs/findings.md").read_text(encoding="utf-8").split())
 
 
 @pytest.fixture

@@ -58,7 +58,7 @@ def test_the_notebook_of_the_docs_runs_in_a_fresh_clone(monkeypatch):
     assert (names["images"].shape, names["codes"].shape) == ((1, 64, 64, 1), (1, 10))
 
 
-def test_the_nearest_reading_draws_from_its_spare_dimensions_as_the_findings_say():
+def test_the_nearest_reading_draws_from_its_spare_dimensions_as_the_findings_say(findings):
     run = cmcs.load_run(published_weights("cmcs_gt").parent)
     ranks = np.random.default_rng(0).integers([3, 6, 10, 8, 16], size=(300, 5))
     images = render(ranks * [1, 1, 4, 2, 2])  # on the sub-grid, in the left half
@@ -69,9 +69,8 @@ def test_the_nearest_reading_draws_from_its_spare_dimensions_as_the_findings_say
         return f"{100 * (drawn & lit).sum() / (drawn | lit).sum():.0f} %"
 
     owned = np.arange(10) < 5
-    text = " ".join((ROOT / "docs/findings.md").read_text(encoding="utf-8").split())
-    assert f"by {overlap(False)}" in text
-    assert f"still {overlap(owned)}; with another's spare dimensions, {overlap(~owned)}" in text
+    assert f"by {overlap(False)}" in findings
+    assert f"still {overlap(owned)}; with another's spare dimensions, {overlap(~owned)}" in findings
 
 
 def test_the_published_files_stay_under_25_megabytes():

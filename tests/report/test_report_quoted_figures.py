@@ -81,10 +81,6 @@ def quoted_cells(page):
                     yield label, heading, cell
 
 
-def findings():
-    return " ".join((ROOT / "docs/findings.md").read_text(encoding="utf-8").split())
-
-
 @cache
 def results(study):
     keys = ["dataset", "split", "method", "variant", "metric", "steps"]
@@ -126,18 +122,18 @@ def test_the_layered_method_reads_held_out_sprites_as_the_findings_say(factor):
     assert results("fitted").loc[key].min() > 0.999
 
 
-def test_the_decoders_of_ten_seeds_route_as_the_findings_say():
+def test_the_decoders_of_ten_seeds_route_as_the_findings_say(findings):
     trials = pd.read_csv(ROOT / "results/fitted/routing.csv").fillna("")
     assert not trials.template.str.contains("pos_|object_hue").any()
     errors = trials.groupby(["dataset", "steps"]).held_out
     assert set(errors.size()) == {10}
     sprites, rooms = errors.max()[[("dsprites_grid", 5000), ("shapes3d_replica", 1500)]]
-    assert f"at most {sprites} on sprites after 5,000 steps, and {rooms} on rooms" in findings()
+    assert f"at most {sprites} on sprites after 5,000 steps, and {rooms} on rooms" in findings
 
 
-def test_held_out_shapes_are_read_as_the_findings_say():
+def test_held_out_shapes_are_read_as_the_findings_say(findings):
     labels = ["CMCS-GT, four points a label", "CMCS-SP, four points a label", "β-VAE"]
     keys = [("dsprites_grid", "r2r", *OURS[row][1:], "held_out_accuracy_shape") for row in labels]
     true, predicted, baseline = (f"{100 * results('fitted').loc[k].mean():.0f} %" for k in keys)
     assert true == predicted
-    assert f"{true} of held-out shapes right. With β-VAE's codes it gets {baseline}" in findings()
+    assert f"{true} of held-out shapes right. With β-VAE's codes it gets {baseline}" in findings
