@@ -31,6 +31,7 @@ OURS = {
     "CMCS-GT, labels spread round the whole circle": ("fitted", "cmcs_gt", "alpha=100 lambda_de=1"),
     "β-VAE, 26,000 steps": ("search", "beta_vae", "beta=1"),
     "Literal: one grid point a label, α = 1000": ("search", "cmcs_gt", LITERAL),
+    "Literal, α = 16,000": ("search", "cmcs_gt", "alpha=16000 step=grid residual=wrapped"),
     "Literal, with the spare dimensions pinned": (
         "search",
         "cmcs_gt",

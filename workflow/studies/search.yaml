@@ -21,6 +21,7 @@ tables:
     hyperparameters:
       cmcs_gt:
         - &literal { step: grid, residual: wrapped, alpha: 1000, gamma: 1, lambda_de: 0 }
+        - { <<: *literal, alpha: 16000 } # weighs a label as four points do
         - { <<: *literal, points_per_label: 4, alpha: [100, 1000], lambda_de: [0, 1] }
         - { <<: *literal, points_per_label: 4, gamma: 10 }
         - { <<: *literal, spare: pinned }
