@@ -31,6 +31,7 @@ OURS = {
     "CMCS-GT, labels spread round the whole circle": ("fitted", "cmcs_gt", "alpha=100 lambda_de=1"),
     "β-VAE, 26,000 steps": ("search", "beta_vae", "beta=1"),
     "Literal: one grid point a label, α = 1000": ("search", "cmcs_gt", LITERAL),
+    "The same, 40,000 steps": ("search", "cmcs_gt", LITERAL),
     "Literal, α = 16,000": ("search", "cmcs_gt", "alpha=16000 step=grid residual=wrapped"),
     "Literal, with the spare dimensions pinned": (
         "search",
@@ -57,7 +58,12 @@ OURS = {
 }
 SPLITS = {"With large squares held out": "r2r_scale"}
 # Where a variant was trained for two lengths, a row is of the shorter unless it is named here.
-STEPS = {"The same, 70,000 steps": 70_000, "β-VAE, rendered": 80_000, "CMCS-GT, rendered": 80_000}
+STEPS = {
+    "The same, 40,000 steps": 40_000,
+    "The same, 70,000 steps": 70_000,
+    "β-VAE, rendered": 80_000,
+    "CMCS-GT, rendered": 80_000,
+}
 # The paper's table, method and variant for the columns other than Table 1's held-out error.
 THE_PAPERS = {
     "The paper's β-VAE": ("2", "beta_vae", "best"),

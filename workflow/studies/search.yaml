@@ -1,13 +1,14 @@
 # Which reading of CMCS-GT behaves as the paper's? One seed; not every reading fits in this time.
 # This looks at held-out error on purpose: it aims to match the published figures, not to win.
 study: search
-targets: [table1, scores, longer, figure4]
+targets: [table1, scores, literal_longer, longer, figure4]
 datasets: [dsprites_grid]
 seeds: [1]
 
 recipes:
   generalisation: &recipe
     { network: small, steps: 26000, batch_size: 64, lr: 2e-3, schedule: one_cycle }
+  literal_longer: { <<: *recipe, steps: 40000 } # as in the study `fitted`
   longer: { <<: *recipe, steps: 70000 }
 
 hyperparameters:
@@ -30,12 +31,19 @@ tables:
     like: table1
     metrics: [reconstruction, fvm, mig, dci]
     rows_by: *settings
+  literal_longer:
+    title: The literal reading, trained for longer
+    recipe: literal_longer
+    splits: [r2r]
+    methods: [cmcs_gt]
+    metrics: &metrics [reconstruction, reconstruction_pivot, fvm, mig, dci]
+    hyperparameters: { cmcs_gt: *literal }
   longer:
     title: The reading that decodes from a pivot, trained for longer
     recipe: longer
     splits: [r2r]
     methods: [cmcs_gt]
-    metrics: [reconstruction, reconstruction_pivot, fvm, mig, dci]
+    metrics: *metrics
     hyperparameters:
       cmcs_gt: { <<: *literal, points_per_label: 4, lambda_de: 1 }
 
