@@ -39,12 +39,13 @@ def paper_table(name: str) -> str | None:
 
 
 def is_kept(plan: Plan, figure: str) -> bool:
-    """A partial request does not draw over a figure whose runs' pictures are gone for good."""
+    """A partial request makes no pictures, so it keeps a figure whose runs have lost theirs."""
     if not (plan.config.partial and plan.figures[figure].needs_pictures):
         return False
     folders = (RunFolder(plan, run) for run in plan.runs_of(figure))
+    lacking = (folder for folder in folders if not folder.pictures.exists())
     drawn = (plan.folder / "figures" / f"{figure}.png").exists()
-    return drawn and any(not folder.pictures.exists() and folder.was_purged() for folder in folders)
+    return drawn and any(folder.scores.exists() or folder.was_purged() for folder in lacking)
 
 
 def figures_to_draw(plan: Plan, animated: bool) -> list[str]:

@@ -78,6 +78,14 @@ def test_scores_alone_make_the_tables_and_retrain_only_on_request(small, tmp_pat
     assert "Drawn earlier" in (clone.folder / "results/small/report.html").read_text()
 
 
+def test_a_partial_report_keeps_a_figure_whose_runs_have_weights_but_no_pictures(small, tmp_path):
+    gone = ["data", "codes-*", "pictures-*", "aggregated", ".snakemake"]
+    clone = small.copy(tmp_path / "clone", without=gone)
+    drawn = fingerprint(clone.folder, "figure8.png")
+    clone.snakemake("report", "--config", "partial=true")
+    assert drawn and fingerprint(clone.folder, "figure8.png") == drawn
+
+
 def test_a_changed_metric_setting_only_rescores(small, small_overlay, tmp_path):
     clone = small.copy(tmp_path / "clone", without=["data", "weights.npz"])
     jobs = clone.configure(**small_overlay | {"metrics": {"seed": 1}}).planned("table6")
