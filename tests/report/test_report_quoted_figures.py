@@ -15,6 +15,8 @@ COLUMNS = {
     "From a pivot": ("reconstruction_pivot", 1),
     "Rendered, training": ("reconstruction_train", 1),
     "Rendered, held out": ("reconstruction", 1),
+    "β-VAE score": ("beta_vae_score", 100),
+    "FVM": ("fvm", 100),
     "MIG": ("mig", 100),
     "DCI": ("dci", 100),
 }
@@ -22,7 +24,7 @@ LITERAL = "alpha=1000 step=grid residual=wrapped"
 FOUR_POINTS = "step=grid points_per_label=4 residual=wrapped"
 PREDICTED = ("fitted", "cmcs_sp", f"alpha=1000 beta=1 {FOUR_POINTS}")
 FROM_PIVOTS = ("search", "cmcs_gt", f"alpha=1000 lambda_de=1 {FOUR_POINTS}")
-# A row's label: its study, method and variant. Its split is R2R unless SPLITS names it.
+# A row's label: its study, method and variant. Its split is R2R unless DATA names it.
 OURS = {
     "β-VAE, the baseline, with no labels": ("fitted", "beta_vae", "beta=1"),
     "CMCS with true labels (CMCS-GT)": ("fitted", "cmcs_gt", f"alpha=1000 {FOUR_POINTS}"),
@@ -46,6 +48,7 @@ OURS = {
     "The same, 70,000 steps": FROM_PIVOTS,
     "β-VAE, rendered": ("fitted", "beta_vae", "beta=1"),
     "CMCS-GT, rendered": ("fitted", "cmcs_gt", f"alpha=1000 {FOUR_POINTS}"),
+    "CMCS-GT, all rendered sprites": ("fitted", "cmcs_gt", f"alpha=1000 {FOUR_POINTS}"),
     "β-VAE": ("fitted", "beta_vae", "beta=1"),
     "CMCS-GT, four points a label": ("fitted", "cmcs_gt", f"alpha=1000 {FOUR_POINTS}"),
     "CMCS+, 16,000 steps": ("fitted", "cmcs_plus", "default"),
@@ -56,7 +59,10 @@ OURS = {
     "With a plain decoder, not fitted": ("fitted", "cmcs_layered", "decoder=plain"),
     "Without imagined pictures": ("fitted", "cmcs_layered", "imagined=0"),
 }
-SPLITS = {"With large squares held out": "r2r_scale"}
+DATA = {
+    "With large squares held out": ("dsprites_grid", "r2r_scale"),
+    "CMCS-GT, all rendered sprites": ("dsprites_replica", "full"),
+}
 # Where a variant was trained for two lengths, a row is of the shorter unless it is named here.
 STEPS = {
     "The same, 40,000 steps": 40_000,
@@ -97,7 +103,7 @@ def results(study):
 def measured(label, heading):
     (study, method, variant), (metric, scale) = OURS[label], COLUMNS[heading]
     dataset = "shapes3d_replica" if "rendered" in (heading + label).lower() else "dsprites_grid"
-    by_steps = results(study).loc[dataset, SPLITS.get(label, "r2r"), method, variant, metric]
+    by_steps = results(study).loc[*DATA.get(label, (dataset, "r2r")), method, variant, metric]
     values = scale * by_steps.loc[[STEPS.get(label, by_steps.index.min())]]
     return f"{values.mean():.1f}" + (f" ± {values.std():.1f}" if len(values) > 1 else "")
 

@@ -2,7 +2,7 @@
 study: fitted
 targets:
   [table1, scores, figure4, circles, table1_rendered, rendered_scores, rendered_curves,
-   layered, layered_seeds, layered_ablation, layered_scale, layers]
+   table5, table5_mig, layered, layered_seeds, layered_ablation, layered_scale, layers]
 datasets: [dsprites_grid, shapes3d_replica]
 seeds: [1, 2, 3]
 
@@ -16,6 +16,7 @@ recipes:
     schedule: one_cycle
   rendered: # the recipe above does not fit these images
     { network: paper, steps: 80000, batch_size: 32, lr: 1e-3, schedule: one_cycle }
+  disentanglement: { steps: 80000 } # the start of the paper study's 300,000, whose rate is constant
 
 hyperparameters:
   beta_vae: { beta: 1 }
@@ -52,7 +53,7 @@ tables:
     title: Disentanglement on the rendered 3D Shapes
     like: table1_rendered
     metrics: [fvm, mig, dci]
-  table5: # at the paper study's own recipe: seven core-hours, so it is no target unless asked for
+  table5:
     datasets: [dsprites_replica]
     methods: [cmcs_gt]
     seeds: [1]
@@ -93,6 +94,7 @@ figures:
     seeds: [1]
     hyperparameters: { cmcs_gt: *nearest }
   rendered_curves: { kind: curves, like: table1_rendered }
+  table5_mig: { kind: mig_curves, like: table5 }
   layers: { kind: layers, like: layered, datasets: [shapes3d_replica], methods: [cmcs_gt, cmcs_layered] }
 
 evaluation: { rows: 15000 }
