@@ -46,6 +46,7 @@ OURS = {
     "Four points, α = 100, λ_de = 1": ("search", "cmcs_gt", f"alpha=100 lambda_de=1 {FOUR_POINTS}"),
     "Four points, α = 1000, λ_de = 1": FROM_PIVOTS,
     "The same, 70,000 steps": FROM_PIVOTS,
+    "The same, 110,000 steps": FROM_PIVOTS,
     "β-VAE, rendered": ("fitted", "beta_vae", "beta=1"),
     "CMCS-GT, rendered": ("fitted", "cmcs_gt", f"alpha=1000 {FOUR_POINTS}"),
     "CMCS-GT, all rendered sprites": ("fitted", "cmcs_gt", f"alpha=1000 {FOUR_POINTS}"),
@@ -67,6 +68,7 @@ DATA = {
 STEPS = {
     "The same, 40,000 steps": 40_000,
     "The same, 70,000 steps": 70_000,
+    "The same, 110,000 steps": 110_000,
     "β-VAE, rendered": 80_000,
     "CMCS-GT, rendered": 80_000,
 }

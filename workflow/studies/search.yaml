@@ -1,7 +1,7 @@
 # Which reading of CMCS-GT behaves as the paper's? One seed; not every reading fits in this time.
 # This looks at held-out error on purpose: it aims to match the published figures, not to win.
 study: search
-targets: [table1, scores, literal_longer, longer, figure4]
+targets: [table1, scores, literal_longer, longer, longest, figure4]
 datasets: [dsprites_grid]
 seeds: [1]
 
@@ -10,6 +10,7 @@ recipes:
     { network: small, steps: 26000, batch_size: 64, lr: 2e-3, schedule: one_cycle }
   literal_longer: { <<: *recipe, steps: 40000 } # as in the study `fitted`
   longer: { <<: *recipe, steps: 70000 }
+  longest: { <<: *recipe, steps: 110000 }
 
 hyperparameters:
   beta_vae: { beta: 1 }
@@ -46,6 +47,10 @@ tables:
     metrics: *metrics
     hyperparameters:
       cmcs_gt: { <<: *literal, points_per_label: 4, lambda_de: 1 }
+  longest:
+    title: The reading that decodes from a pivot, trained for longest
+    like: longer
+    recipe: longest
 
 figures:
   figure4: { rows_by: *settings }
