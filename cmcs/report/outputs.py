@@ -43,9 +43,8 @@ def is_kept(plan: Plan, figure: str) -> bool:
     if not (plan.config.partial and plan.figures[figure].needs_pictures):
         return False
     folders = (RunFolder(plan, run) for run in plan.runs_of(figure))
-    lacking = (folder for folder in folders if not folder.pictures.exists())
     drawn = (plan.folder / "figures" / f"{figure}.png").exists()
-    return drawn and any(folder.scores.exists() or folder.was_purged() for folder in lacking)
+    return drawn and any(not each.pictures.exists() and each.was_encoded() for each in folders)
 
 
 def figures_to_draw(plan: Plan, animated: bool) -> list[str]:

@@ -151,6 +151,10 @@ class RunFolder:
         """Whether the run once finished, and its weights have been removed since."""
         if self.weights.exists() or self.checkpoint.exists():
             return False
+        return self.was_encoded()
+
+    def was_encoded(self) -> bool:
+        """Whether the run once had codes and pictures, under any settings."""
         products = ("scores-*.json", "codes-*.npz")
         return any(any(home.glob(name)) for home in self._homes() for name in products)
 

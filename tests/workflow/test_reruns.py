@@ -78,11 +78,12 @@ def test_scores_alone_make_the_tables_and_retrain_only_on_request(small, tmp_pat
     assert "Drawn earlier" in (clone.folder / "results/small/report.html").read_text()
 
 
-def test_a_partial_report_keeps_a_figure_whose_runs_have_weights_but_no_pictures(small, tmp_path):
+@pytest.mark.parametrize("changes", [[], ["metrics={seed: 1}"]])
+def test_a_partial_report_keeps_a_figure_that_has_only_weights(small, tmp_path, changes):
     gone = ["data", "codes-*", "pictures-*", "aggregated", ".snakemake"]
     clone = small.copy(tmp_path / "clone", without=gone)
     drawn = fingerprint(clone.folder, "figure8.png")
-    clone.snakemake("report", "--config", "partial=true")
+    clone.snakemake("report", "--config", "partial=true", *changes)
     assert drawn and fingerprint(clone.folder, "figure8.png") == drawn
 
 
