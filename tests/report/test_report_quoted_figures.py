@@ -76,6 +76,7 @@ STEPS = {
 THE_PAPERS = {
     "The paper's β-VAE": ("2", "beta_vae", "best"),
     "The paper's CMCS-GT": ("5", "cmcs_gt", "alpha=1000"),
+    "The paper's CMCS-GT, real dSprites": ("5", "cmcs_gt", "alpha=1000"),
     "The paper's CMCS-SP": ("5", "cmcs_sp", "alpha=1000 beta=1"),
     "The paper's CMCS-GT, α = 100": ("5", "cmcs_gt", "alpha=100"),
     "The paper's β-VAE, real 3D Shapes": ("2", "beta_vae", "best"),

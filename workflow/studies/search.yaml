@@ -51,6 +51,7 @@ tables:
     title: The reading that decodes from a pivot, trained for longest
     like: longer
     recipe: longest
+    metrics: *metrics
 
 figures:
   figure4: { rows_by: *settings }
