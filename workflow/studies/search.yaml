@@ -1,4 +1,4 @@
-# Which reading of CMCS-GT behaves as the paper's? One seed; not every reading fits in this time.
+# Which reading of CMCS-GT behaves as the paper's? Mostly one seed; not every reading fits.
 # This looks at held-out error on purpose: it aims to match the published figures, not to win.
 study: search
 targets: [table1, scores, literal_longer, longer, longest, figure4]
@@ -35,6 +35,7 @@ tables:
   literal_longer:
     title: The literal reading, trained for longer
     recipe: literal_longer
+    seeds: [1, 2, 3]
     splits: [r2r]
     methods: [cmcs_gt]
     metrics: &metrics [reconstruction, reconstruction_pivot, fvm, mig, dci]
