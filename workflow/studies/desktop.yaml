@@ -5,6 +5,7 @@ datasets: [dsprites_replica, shapes3d_replica]
 seeds: [1]
 targets:
   [table1, table2, table3, table5, table6, table7, adam, real, equal_fit, equal_fit_adam,
+   baselines_soap, baselines_adam,
    standard1, standard2, standard3, standard5, standard6, standard7,
    figure4, figure5, figure6, figure8, figure9, figure10, figure11, figure14, figure15, circles]
 
@@ -15,6 +16,9 @@ recipes:
   rooms:
     { network: paper, optimiser: soap, steps: 8000, batch_size: 32, lr: 3e-3, schedule: trapezoid }
   adam: { network: small, steps: 50000, batch_size: 64, lr: 2e-3, schedule: trapezoid }
+  sprites_adam: # at least as much time as `sprites`
+    { network: small, steps: 10000, batch_size: 128, lr: 3e-3, schedule: trapezoid,
+      method_steps: { factor_vae: 7000 } }
 
 tables:
   table1:
@@ -51,6 +55,23 @@ tables:
     seeds: [1, 2, 3]
     hyperparameters: *one_setting
 
+  baselines_soap:
+    title: The unsupervised methods with SOAP
+    recipe: sprites
+    only_on: dsprites
+    methods: [beta_vae, beta_tcvae, factor_vae, clg_vae]
+    metrics: &with_error [reconstruction, beta_vae_score, fvm, mig, dci]
+    hyperparameters:
+      beta_vae: { beta: 10 }
+      beta_tcvae: { beta: 10 }
+      factor_vae: { gamma: 20 }
+      clg_vae: { lambda_rec: 0.1 }
+  baselines_adam:
+    title: The unsupervised methods with Adam
+    like: baselines_soap
+    recipe: sprites_adam
+    metrics: *with_error
+
   # The same runs under our own protocol.
   standard1:
     { title: Table 1 under the standard protocol, like: table1, protocol: standard, layout: generalisation }
@@ -60,7 +81,7 @@ tables:
     title: Table 5 under the standard protocol
     like: table5
     protocol: standard
-    metrics: [reconstruction, beta_vae_score, fvm, mig, dci]
+    metrics: *with_error
   standard6: { title: Table 6 under the standard protocol, like: table6, protocol: standard }
   standard7: { title: Table 7 under the standard protocol, like: table7, protocol: standard }
 
