@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from cmcs.report.grouping import Scope, grouped
-from cmcs.report.tables.cells import Cell
+from cmcs.report.tables.cells import SEARCH_UNFINISHED, Cell
 from cmcs.report.tables.layout import ScoreTable
-from cmcs.report.wording import listed, metric_title, seed_list
+from cmcs.report.wording import listed, seed_list
 from cmcs.study.measures import Measure
 
 Question = Literal["code", "held out", "other"]
@@ -50,7 +50,7 @@ class Ranking:
 
     @property
     def title(self) -> str:
-        return metric_title(self.cells[0].group.measures, self.metric, self.scope.split)
+        return self.cells[0].title
 
 
 def rankings(tables: Iterable[ScoreTable]) -> list[Ranking]:
@@ -102,4 +102,6 @@ def marks(cell: Cell) -> str:
         found.append("not fitted" if is_all else f"{seed_list(unfitted)} not fitted")
     if not cell.has_every_seed:
         found.append(f"{len(cell.values)} of {seeds} seeds")
+    if not cell.has_every_rival:
+        found.append(SEARCH_UNFINISHED)
     return listed(found)

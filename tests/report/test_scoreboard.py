@@ -65,6 +65,16 @@ def test_table_1_is_judged_on_autoencoding_however_near_the_pivot_comes(study):
     assert (found["mean"], found["status"]) == (300, "higher")
 
 
+def test_a_cell_is_marked_until_every_setting_has_run(study):
+    plan = study(lambda run: {"mig": 0.5} if run.settings["alpha"] == 100 else None, True, **TABLE2)
+    board = Scoreboard(plan, read_results(plan))
+    assert {(pair.is_provisional, pair.note) for pair in board.pairs if pair.ours} == {
+        (True, "search unfinished")
+    }
+    plan = study(lambda run: {"mig": 0.5}, **TABLE2)
+    assert not any(pair.is_provisional for pair in Scoreboard(plan, read_results(plan)).pairs)
+
+
 def test_official_data_goes_before_a_stand_in(study):
     def outcome(run):
         return {"mig": 0.1 if run.dataset == "dsprites" else 0.52}

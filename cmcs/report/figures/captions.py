@@ -6,7 +6,7 @@ from types import ModuleType
 
 from cmcs.report.experiment import state
 from cmcs.report.figures.best_setting import Pick, Picks, each_pick
-from cmcs.report.tables.layout import divergence_notes
+from cmcs.report.tables.notes import divergence_notes
 from cmcs.report.wording import criterion_text, listed, seed_list, target_title
 from cmcs.results.records import Results
 from cmcs.study.plan import Plan

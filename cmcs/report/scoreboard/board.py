@@ -101,6 +101,11 @@ class Pair:
         return bool(self.ours and self.ours.variant.unfitted)
 
     @property
+    def is_provisional(self) -> bool:
+        """A setting that has not run may yet take the cell."""
+        return bool(self.ours and not self.ours.has_every_rival)
+
+    @property
     def note(self) -> str:
         if self.ours is None:
             return self.absence
@@ -159,6 +164,10 @@ class Scoreboard:
             matched = sum(pair.is_unfitted and pair.status == "matched" for pair in self.pairs)
             text += (
                 f" Runs that are not fitted gave {unfitted} cells, and {matched} of the matches."
+            )
+        if provisional := sum(pair.is_provisional for pair in self.pairs):
+            text += (
+                f" The search for the best setting is unfinished in {counted(provisional, 'cell')}."
             )
         return text
 

@@ -55,6 +55,8 @@ def draw(board: Scoreboard) -> Figure:
     ]
     if unfitted := sum(pair.is_unfitted for pair in board.pairs):
         key.append(Patch(facecolor="white", label=f"a run is not fitted: {unfitted}", **_UNFITTED))
+    if provisional := sum(pair.is_provisional for pair in board.pairs):
+        key.append(Patch(facecolor="none", label=f"* best of the settings so far: {provisional}"))
     axes.legend(handles=key, loc="lower left", bbox_to_anchor=(0.56, 0.01), fontsize=10)
     return figure
 
@@ -87,7 +89,8 @@ def _tile(axes: Axes, pair: Pair, x: float, y: float) -> None:
     outline = _UNFITTED if pair.is_unfitted else {}
     axes.add_artist(Rectangle((x + 0.03, y + 0.04), 0.94, 0.92, facecolor=colour, **outline))
     if pair.printed_mean is not None:
-        axes.text(x + 0.5, y + 0.47, f"{pair.printed_mean:.1f}{sign}", ha="center", size=7, c=INK)
+        ours = f"{pair.printed_mean:.1f}{sign}{'*' if pair.is_provisional else ''}"
+        axes.text(x + 0.5, y + 0.47, ours, ha="center", size=7, c=INK)
     else:
         words = NO_DATA if pair.absence == NO_DATA else "–"
         axes.text(x + 0.5, y + 0.45, words, ha="center", size=5.5, c=GREY)

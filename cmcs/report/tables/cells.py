@@ -7,13 +7,14 @@ from typing import Any
 
 from cmcs.config.targets import UDR, Table
 from cmcs.report.grouping import Group, Variant
-from cmcs.report.wording import listed, seed_list, setting_value
+from cmcs.report.wording import listed, metric_title, seed_list, setting_value
 from cmcs.study.measures import Measure
 
 # A column that only describes another takes that one's setting, and has no winner.
 _BESIDE_THE_ERROR = ["reconstruction_train", "reconstruction_mean_image", "reconstruction_squared"]
 _OF_THE_ENCODER = ["read_out_accuracy_train", "held_out_accuracy", "held_out_r2"]
 NOT_CHOSEN = "not chosen: the first setting"
+SEARCH_UNFINISHED = "search unfinished"
 _NOT_COMPUTED = "it does not apply to the method, or the study does not compute it"
 
 
@@ -26,6 +27,11 @@ class Cell:
     @property
     def measure(self) -> Measure:
         return self.group.measures[self.metric]
+
+    @property
+    def title(self) -> str:
+        """Of its column."""
+        return metric_title(self.group.measures, self.metric, self.group.scope.split)
 
     @property
     def criterion(self) -> str:
@@ -51,6 +57,11 @@ class Cell:
     @property
     def has_every_seed(self) -> bool:
         return len(self.values) == len(self.group.seeds)
+
+    @property
+    def has_every_rival(self) -> bool:
+        """Whether the other settings that it was chosen from have all been run."""
+        return not any(each.missing for each in self.group.variants if each is not self.variant)
 
     @cached_property
     def unbiased(self) -> list[float]:

@@ -2,27 +2,24 @@
 
 import math
 import statistics
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
 from cmcs.evaluation.settings import USUAL_ROWS
 from cmcs.report.document import Block, Document, Entry
 from cmcs.report.experiment import departures, protocol_text, state
-from cmcs.report.grouping import Group, Scope, grouped, groups_of
-from cmcs.report.tables import benchmark
-from cmcs.report.tables.cells import NOT_CHOSEN, Cell, rows_of, winners
+from cmcs.report.grouping import Scope, grouped, groups_of
+from cmcs.report.tables import benchmark, notes
+from cmcs.report.tables.cells import NOT_CHOSEN, SEARCH_UNFINISHED, Cell, rows_of, winners
 from cmcs.report.tables.differences import (
     Difference,
     difference,
-    difference_legend,
     difference_record,
 )
 from cmcs.report.tables.references import Reference, fit_notes, references
 from cmcs.report.wording import (
-    criterion_text,
     listed,
-    metric_title,
     number,
     seed_list,
     setting_text,
@@ -38,10 +35,6 @@ _HOW_HELD_OUT = {
     "reconstruction": "autoencode",
     "reconstruction_squared": "held out",
     "reconstruction_pivot": "given the test labels",
-}
-_TWINS = {
-    "held_out_twins": "held-out picture(s) that equal a training picture",
-    "validation_twins": "validation picture(s) that equal a training or held-out one",
 }
 
 
@@ -108,7 +101,7 @@ class ScoreTable:
             "method_caveat": plan.methods[run.method].caveat,
             "unfitted_seeds": len(cell.variant.unfitted) if cell.variant.fitted_below else None,
             "fitted_below": cell.variant.fitted_below,
-            "held_out_twins": _twins(cell.group, "held_out_twins"),
+            "held_out_twins": notes.twin_count(cell.group, "held_out_twins"),
             **width,
         }
 
@@ -120,10 +113,10 @@ class ScoreTable:
         }
         cells = [cell for cell in self.cells if cell.metric not in hidden]
         blocks = [block for scope in rows for block in self._blocks(scope, rows[scope])]
-        notes = self._legend(cells) + self.problems(cells)
+        under = [notes.legend(cells, bool(self._winners), list(self._differences.values()))]
         if any(self._published.values()):
-            notes.insert(1, benchmark.NOTE)
-        return Document(self.title, self.statement, blocks, notes)
+            under.append(benchmark.NOTE)
+        return Document(self.title, self.statement, blocks, under + self.problems(cells))
 
     def _inapplicable(self) -> set[str]:
         """The layout adds a pivot's column, which is empty unless a method has a group action."""
@@ -135,30 +128,16 @@ class ScoreTable:
     def problems(self, cells: list[Cell]) -> list[str]:
         """Notes on every run that diverged, chosen or not, and on the cells' undefined scores."""
         groups = [row[0].group for rows in self.rows.values() for row in rows]
-        undefined = [(cell, reason) for cell in cells for reason in cell.undefined.values()]
-        caveats = [(cell, caveat) for cell in cells for caveat in cell.caveats]
         with_decoder = {group.scope for group in groups if group.has_decoder}
         blind = {scope: errors for scope, errors in self.blind.items() if scope in with_decoder}
-        notes = fit_notes(blind) + twin_notes(groups) + divergence_notes(groups)
-        notes += _few_rows_notes(cells) + self._control_notes()
-        return notes + _remarks("Undefined for", undefined) + _remarks("Take care with", caveats)
-
-    def _control_notes(self) -> list[str]:
-        plan = self.plan
-        encoders = list(filter(plan.is_an_encoder, plan.runs_of(self.name)))
-        notes = []
-        if any(run.method not in plan.own_encoders for run in encoders):
-            notes.append(
-                "The random projection is a control: the pixels times a seeded Gaussian matrix, "
-                "as wide as an outside code. A score that it reaches takes no learning."
-            )
-        is_large = any(plan.datasets[run.dataset].rows > USUAL_ROWS for run in encoders)
-        if is_large and not plan.config.evaluation.rows:
-            notes.append(
-                f"An encoder or a control is given at most {USUAL_ROWS:,} rows of each side of a "
-                "split. Set evaluation.rows to give every method the same rows."
-            )
-        return notes
+        return [
+            *fit_notes(blind),
+            *notes.twin_notes(groups),
+            *notes.divergence_notes(groups),
+            *notes.few_rows_notes(cells),
+            *notes.control_notes(self.plan, self.name),
+            *notes.cell_notes(cells),
+        ]
 
     def _blocks(self, scope: Scope, rows: list[list[Cell]]) -> Iterator[Block]:
         count = len(rows[0])
@@ -201,52 +180,6 @@ class ScoreTable:
         text, losses = score_lines(cell)
         return Entry(text, details + losses, bold=id(cell) in self._winners)
 
-    def _legend(self, cells: list[Cell]) -> list[str]:
-        metrics = {cell.metric for cell in cells}
-        sentences = ["One seed, so there is no spread."]
-        if any(len(cell.group.seeds) > 1 for cell in cells):
-            sentences = ["Mean ± standard deviation over seeds."]
-        if any(cell.measure.percent for cell in cells):
-            sentences.append("Scores are × 100.")
-        if self._winners:
-            sentences.append("Bold marks the best mean.")
-        searched = [cell for cell in cells if cell.group.searched]
-        criteria = [self.plan.measures[c.criterion] for c in searched if c.group.chosen_by]
-        if criteria:
-            best = listed(map(criterion_text, criteria), " or ")
-            sentences.append(f"Each row is one setting, that with the best {best}.")
-        elif searched:
-            sentences.append(
-                "As in the paper, a cell shows its best setting, chosen on the reported score."
-            )
-        if any(cell.unbiased for cell in cells):
-            sentences.append(
-                "“Unbiased” chooses on the other seeds and scores on the one left out, in turn."
-            )
-        if any(cell.metric != cell.chosen_on and not cell.group.chosen_by for cell in searched):
-            sentences.append("A cell that names no setting has the one chosen on the error.")
-        if "reconstruction_pivot" in metrics:
-            sentences.append(
-                "“Autoencode” encodes and decodes the held-out image, and is comparable across "
-                "methods. The pivot protocol moves the codes of 32 training images by the "
-                "difference in labels."
-            )
-        if "predicted_accuracy" in metrics:
-            sentences.append(
-                "A held-out row is predicted if every factor on which the split depends is right."
-            )
-        sentences.append(difference_legend(list(self._differences.values())))
-        return [" ".join(filter(None, sentences))]
-
-
-def _remarks(opening: str, reasons: list[tuple[Cell, str]]) -> list[str]:
-    """One sentence for each reason, which names its rows and columns."""
-    return [
-        f"{opening} {listed(cell.group.title for cell, _ in pairs)} "
-        f"({listed((_column_title(cell) for cell, _ in pairs), '; ')}): {reason}."
-        for reason, pairs in grouped(reasons, lambda pair: pair[1].rstrip(".")).items()
-    ]
-
 
 def _reference_row(reference: Reference, headings: int, columns: list[Cell]) -> list[Entry]:
     errors = [(cell.measure, reference.values.get(cell.metric)) for cell in columns]
@@ -287,11 +220,7 @@ def column_heading(cell: Cell) -> Entry:
     if cell.metric == "mig" and (ceilings := cell.variant.values("mig_ceiling")):
         details.append(f"ceiling {number(cell.measure, statistics.fmean(ceilings.values()))}")
     arrow = "↑" if cell.measure.higher_is_better else "↓"
-    return Entry(f"{_column_title(cell)} {arrow}", details)
-
-
-def _column_title(cell: Cell) -> str:
-    return metric_title(cell.group.measures, cell.metric, cell.group.scope.split)
+    return Entry(f"{cell.title} {arrow}", details)
 
 
 def score_lines(cell: Cell) -> tuple[str, list[str]]:
@@ -312,48 +241,8 @@ def score_lines(cell: Cell) -> tuple[str, list[str]]:
 
 
 def _search_marks(cell: Cell) -> Iterator[str]:
+    if not cell.has_every_rival:
+        yield SEARCH_UNFINISHED
     others = [variant for variant in cell.group.variants if variant is not cell.variant]
-    if any(variant.missing for variant in others):
-        yield "search unfinished"
     if diverged := sum(len(variant.diverged) for variant in others):
         yield f"{diverged} diverged at other settings"
-
-
-def _twins(group: Group, key: str) -> int | None:
-    """How many pictures the scores leave out as twins. None if the runs did not look for any."""
-    counts = (count for variant in group.variants for count in variant.values(key).values())
-    return next(map(int, counts), None)
-
-
-def twin_notes(groups: Iterable[Group]) -> list[str]:
-    notes = (
-        f"{group.scope.title}: the scores leave out {count:,} {words}."
-        for group in groups
-        for key, words in _TWINS.items()
-        if (count := _twins(group, key))
-    )
-    return list(dict.fromkeys(notes))
-
-
-def _few_rows_notes(cells: list[Cell]) -> list[str]:
-    """On small data the downstream scores mean less, and the protocol's phrase does not say so."""
-    notes = (
-        f"{cell.group.scope.title}: {note}"
-        for cell in cells
-        if cell.metric.startswith("downstream_")
-        for result in cell.variant.finished
-        for note in result.notes
-        if note.startswith("Downstream ")
-    )
-    return list(dict.fromkeys(notes))
-
-
-def divergence_notes(groups: Iterable[Group]) -> list[str]:
-    return [
-        f"Diverged: {listed(filter(None, [group.title, setting_text(variant.named_settings)]))} on "
-        f"{group.scope.title}, {seed_list(variant.diverged)} "
-        f"({variant.results[variant.diverged[0]].divergence})."
-        for group in groups
-        for variant in group.variants
-        if variant.diverged
-    ]
