@@ -14,7 +14,7 @@ recipes:
   sprites:
     { network: small, optimiser: soap, steps: 5000, batch_size: 128, lr: 3e-3, schedule: trapezoid }
   rooms:
-    { network: paper, optimiser: soap, steps: 8000, batch_size: 32, lr: 3e-3, schedule: trapezoid }
+    { network: paper, optimiser: soap, steps: 4500, batch_size: 64, lr: 6e-3, schedule: trapezoid }
   adam: { network: small, steps: 50000, batch_size: 64, lr: 2e-3, schedule: trapezoid }
   sprites_adam: # at least as much time as `sprites`
     { network: small, steps: 10000, batch_size: 128, lr: 3e-3, schedule: trapezoid,
