@@ -63,7 +63,7 @@ CASES = {
     "shapes3d_replica": Case(
         latent_dim=6,
         ours=_recipe("paper", "soap", 1800, 64, 8e-3),
-        plain=_recipe("paper", "adam", 18_000, 32, 1e-3),
+        plain=_recipe("paper", "adam", 18_000, 32, 2e-3),
     ),
 }
 
