@@ -5,7 +5,7 @@ datasets: [dsprites_replica, shapes3d_replica]
 seeds: [1]
 targets:
   [table1, table2, table3, table5, table6, table7, adam, real, equal_fit, equal_fit_adam,
-   baselines_soap, baselines_adam,
+   baselines_soap, baselines_adam, baselines_paper,
    standard1, standard2, standard3, standard5, standard6, standard7,
    figure4, figure5, figure6, figure8, figure9, figure10, figure11, figure14, figure15, circles]
 
@@ -16,9 +16,9 @@ recipes:
   rooms:
     { network: paper, optimiser: soap, steps: 4500, batch_size: 64, lr: 6e-3, schedule: trapezoid }
   adam: { network: small, steps: 50000, batch_size: 64, lr: 2e-3, schedule: trapezoid }
-  sprites_adam: # at least as much time as `sprites`
-    { network: small, steps: 10000, batch_size: 128, lr: 3e-3, schedule: trapezoid,
-      method_steps: { factor_vae: 7000 } }
+  # Each takes at least as long as `sprites`.
+  small_adam: { network: small, steps: 10000, batch_size: 128, lr: 3e-3, schedule: trapezoid }
+  paper_adam: { network: paper, steps: 11000, batch_size: 64, lr: 1e-3, schedule: trapezoid }
 
 tables:
   table1:
@@ -56,20 +56,25 @@ tables:
     hyperparameters: *one_setting
 
   baselines_soap:
-    title: The unsupervised methods with SOAP
+    title: Unsupervised methods with SOAP
     recipe: sprites
     only_on: dsprites
-    methods: [beta_vae, beta_tcvae, factor_vae, clg_vae]
+    methods: [beta_vae, beta_tcvae, clg_vae]
     metrics: &with_error [reconstruction, beta_vae_score, fvm, mig, dci]
     hyperparameters:
       beta_vae: { beta: 10 }
       beta_tcvae: { beta: 10 }
-      factor_vae: { gamma: 20 }
       clg_vae: { lambda_rec: 0.1 }
   baselines_adam:
-    title: The unsupervised methods with Adam
+    title: Unsupervised methods with Adam
     like: baselines_soap
-    recipe: sprites_adam
+    recipe: small_adam
+    methods: [beta_vae, beta_tcvae]
+    metrics: *with_error
+  baselines_paper:
+    title: Unsupervised methods with Adam and the paper's network
+    like: baselines_soap
+    recipe: paper_adam
     metrics: *with_error
 
   # The same runs under our own protocol.
