@@ -16,6 +16,7 @@ from cmcs.results.migrations import EARLIER_AUTHORS
 from cmcs.results.records import Results
 from cmcs.study.plan import Plan, Run, trained_here
 
+OPTIMISER_TITLES = {"adam": "Adam", "soap": "SOAP"}
 # As in config.yaml, but not read from it: shortening that file must not redefine "full length".
 DISENTANGLEMENT = RecipeSettings(steps={"dsprites": 300_000, "default": 500_000})
 GENERALISATION = RecipeSettings(steps="100 epochs", batch_size=128, lr=5e-4)
@@ -167,17 +168,22 @@ def protocol_text(plan: Plan, results: Results, target: str) -> str:
 def _training(plan: Plan, runs: list[Run]) -> str:
     if not runs:
         return "none here"
+    by_optimiser = grouped(runs, lambda run: run.recipe.optimiser)
+    if len(by_optimiser) == 1:
+        return _recipes(plan, runs) + (", with SOAP" if "soap" in by_optimiser else "")
+    return ". And ".join(
+        f"{_recipes(plan, inside)}, with {OPTIMISER_TITLES[optimiser]} for "
+        + listed(plan.methods[run.method].title for run in inside)
+        for optimiser, inside in by_optimiser.items()
+    )
+
+
+def _recipes(plan: Plan, runs: list[Run]) -> str:
     titles = {name: plugin.title for name, plugin in plan.config.own_networks.items()}
     networks = [titles.get(run.recipe.network) or run.recipe.network for run in runs]
     parts = [f"{listed(networks, ' and ')} network", _steps(plan, runs), _seeds(plan, runs)]
     if (precisions := listed(run.recipe.precision for run in runs)) != "float32":
         parts.append(f"{precisions} precision")
-    with_soap = [run for run in runs if run.recipe.optimiser == "soap"]
-    if len(with_soap) == len(runs):
-        parts.append("with SOAP")
-    elif with_soap:
-        titles_with_soap = listed(plan.methods[run.method].title for run in with_soap)
-        parts.append(f"with SOAP for {titles_with_soap}, and otherwise Adam")
     return ", ".join(parts)
 
 

@@ -132,3 +132,10 @@ def test_the_report_states_the_recipe_that_the_runs_had(r2r):
     page = (plan.folder / "report.html").read_text()
     assert "0.125" in page
     assert "clip:" not in page
+
+
+def test_a_claim_with_no_finished_run_does_not_ask_for_the_images(study):
+    plan = study(lambda run: None, True, targets=["table1"], recipes=SHORT)
+    remarks = [remark for found in judge(plan, read_results(plan)) for remark in found.remarks]
+    assert "no run has finished" in remarks
+    assert not any("`data`" in remark for remark in remarks)

@@ -4,7 +4,7 @@ from importlib.resources import files
 import pytest
 
 from cmcs.config.load import load_config
-from cmcs.report.experiment import departures
+from cmcs.report.experiment import departures, facts
 from cmcs.report.tables.write import write_published_table, write_table
 from cmcs.results.records import read_results
 from cmcs.study.resolve import resolve
@@ -133,3 +133,12 @@ def test_a_sub_grids_run_is_short_beside_100_epochs_of_the_whole_set(steps):
     plan = resolve(load_config({"study": "mine", "targets": ["table1"], **changes}))
     for run in plan.runs.values():
         assert departures(plan, run) == ["a subset of the data", "short runs"]
+
+
+def test_a_method_under_two_optimisers_has_its_length_stated_for_each(study):
+    recipes = {"quick": {"optimiser": "soap", "steps": 100}, "slow": {"steps": 900}}
+    tables = {name: {"methods": ["beta_vae"], "recipe": name} for name in recipes}
+    plan = study(lambda run: {}, recipes=recipes, tables=tables, targets=list(tables))
+    soap, adam = facts(plan, read_results(plan), list(tables)).split(". And ")
+    assert all(words in soap for words in ("100 steps", "SOAP", "β-VAE"))
+    assert all(words in adam for words in ("900 steps", "Adam", "β-VAE"))

@@ -84,16 +84,17 @@ def _finding(plan: Plan, results: Results, claim: Claim, evidence: Evidence) -> 
         remarks.append(f"without {listed(absent)}")
     if diverged:
         remarks.append(f"{diverged} of the runs diverged")
+    finished = [r for group in groups for variant in group.variants for r in variant.finished]
     if not why:
         if any(variant.unfitted for group in groups for variant in group.variants):
             remarks.append("with runs that are not fitted")
         groups = list(map(_exempt_from_fitting, groups))
     elif (blind := results.blind[scope.dataset][scope.split]) is None:
-        remarks.append("not known to be fitted, for want of the images: build the target `data`")
+        unknown = "not known to be fitted, for want of the images: build the target `data`"
+        remarks.append(unknown if finished else "no run has finished")
         return Finding(claim, scope, [], remarks, why, complete)
     elif blind.floor is None:
         remarks.append("not known to be fitted, as no blind predictor gives a floor")
-    finished = (r for group in groups for variant in group.variants for r in variant.finished)
     if any(result.caveats for result in finished):
         remarks.append("on an earlier release's scores, which the table's notes qualify")
     if any(len(group.seeds) < LEAST_SEEDS for group in groups):
