@@ -31,3 +31,7 @@ def value_for(given: Value | dict[str, Value], names: Sequence[str | None], wher
 def datasets_in(given: object) -> list[str]:
     """Those that a key's mapping names."""
     return [name for name in given if name != DEFAULT] if isinstance(given, dict) else []
+
+
+def values_in(given: Value | dict[str, Value]) -> list[Value]:
+    return list(given.values()) if isinstance(given, dict) else [given]

@@ -39,9 +39,8 @@ def short_config(
     keys["recipes"] = _only(keys["recipes"], used_recipes)
     named_data = set(datasets)
     for target in targets.values():
-        named_data.update(
-            datasets_in(target.seeds), datasets_in(target.recipe), target.only_on or []
-        )
+        named_data.update(datasets_in(target.seeds), target.only_on or [])
+        named_data.update(*map(datasets_in, target.recipe_entries))
     for name, recipe in keys["recipes"].items():
         whole = config.recipes[name].model_dump(mode="json")
         recipe |= _only(whole, ["network", "steps", "batch_size", "lr"])

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
-from cmcs.config.by_dataset import ByDataset, value_for
+from cmcs.config.by_dataset import ByDataset, value_for, values_in
 from cmcs.metrics.catalogue import HEADLINE_METRICS
 from cmcs.metrics.settings import Protocol
 from cmcs.settings import Settings, as_list
@@ -54,6 +54,7 @@ class Selection(Settings):
     max_seeds: PositiveInt | None = None
     method_max_seeds: dict[str, PositiveInt] | None = None
     recipe: ByDataset[str] | None = None
+    method_recipe: dict[str, ByDataset[str]] | None = None
     hyperparameters: dict[str, Grids] | None = None
     select_on: Literal["validation", "reported"] | None = None
     select_by: str | None = None
@@ -72,13 +73,19 @@ class Selection(Settings):
         """Of a filled selection, whose mappings name each of its data sets."""
         return value_for(self.seeds or [], [dataset], "seeds")
 
-    def recipe_on(self, dataset: str) -> str:
+    def recipe_on(self, dataset: str, method: str) -> str:
         """Likewise."""
-        return value_for(self.recipe or "", [dataset], "recipe")
+        given = (self.method_recipe or {}).get(method, self.recipe or "")
+        return value_for(given, [dataset], "recipe")
+
+    @property
+    def recipe_entries(self) -> list[str | dict[str, str]]:
+        """Its own, and then those of single methods."""
+        return [self.recipe or "", *(self.method_recipe or {}).values()]
 
     @property
     def recipe_names(self) -> list[str]:
-        return list(self.recipe.values()) if isinstance(self.recipe, dict) else [self.recipe or ""]
+        return [name for given in self.recipe_entries for name in values_in(given)]
 
     @property
     def states_a_choice(self) -> bool:

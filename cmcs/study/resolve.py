@@ -141,8 +141,9 @@ def _check_references(config: Config, selections: Selections, known_methods: Stu
                     [Layer(f"{path}.{method}", grids)],
                 )
     for name, target in selections.declared.items():
-        for method in target.method_max_seeds or {}:
-            known_methods.find(method, f"{selections.path(name)}.method_max_seeds")
+        for key in ("method_max_seeds", "method_recipe"):
+            for method in getattr(target, key) or {}:
+                known_methods.find(method, f"{selections.path(name)}.{key}")
     for name, recipe in config.recipes.items():
         for key in ("method_steps", "method_optimiser"):
             for method in getattr(recipe, key):

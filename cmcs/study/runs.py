@@ -73,7 +73,7 @@ class StudyRuns:
         target, recipes, swept = self.targets[name], self.selections.config.recipes, self._swept
         cases = []
         for data, split in splits:
-            own = recipes[target.recipe_on(data.name)].for_method(entry.name)
+            own = recipes[target.recipe_on(data.name, entry.name)].for_method(entry.name)
             cases += [(data, split, *training) for training in own.trainings(data, split)]
         variants = expand(entry.method.Settings, self.selections.layers(name, entry.name))
         most = (target.method_max_seeds or {}).get(entry.name)
@@ -99,8 +99,9 @@ class StudyRuns:
         """The keys that any target sweeps on each split, as a shared run has only one label."""
         swept: dict[tuple[str, str], set[str]] = {}
         for target in self.targets.values():
-            for dataset, split in self.selections.config.selected_splits(target):
-                recipe = target.recipe_on(dataset)
+            splits = self.selections.config.selected_splits(target)
+            for (dataset, split), method in product(splits, target.methods or []):
+                recipe = target.recipe_on(dataset, method)
                 try:
                     grid = self.selections.config.recipes[recipe].grid(self.datasets[dataset])
                 except CmcsError as error:

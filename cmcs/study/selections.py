@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
-from cmcs.config.by_dataset import datasets_in, value_for
+from cmcs.config.by_dataset import datasets_in, value_for, values_in
 from cmcs.config.grids import Layer
 from cmcs.config.schema import Config
 from cmcs.config.targets import Figure, Selection, Table
@@ -75,6 +75,7 @@ class Selections:
             "max_seeds": None,
             "method_max_seeds": None,
             "recipe": DEFAULT_RECIPE,
+            "method_recipe": None,
             "protocol": None,
         }
         choice = {}
@@ -88,6 +89,8 @@ class Selections:
                 values["max_seeds"] = None
             if selection.seeds and not selection.method_max_seeds:
                 values["method_max_seeds"] = None
+            if selection.recipe and not selection.method_recipe:
+                values["method_recipe"] = None
             if selection.states_a_choice:  # the two keys are inherited as one
                 choice = selection.model_dump(include={"select_on", "select_by"})
             # Choosing on the reported score must be asked for by name. Only the paper's figures
@@ -100,26 +103,37 @@ class Selections:
                 f"{self.path(name)}.methods: name the methods, or a target under `like`."
             )
         values["methods"] = config.expanded(values["methods"])
-        filled = target.model_copy(update=values | choice | self._by_dataset(name, values))
-        for recipe in filled.recipe_names:
-            if recipe not in config.recipes:
-                problem = unknown("recipe", recipe, config.recipes)
-                raise CmcsError(f"{self.origin(name, 'recipe')}: {problem}")
-        return filled
+        return target.model_copy(update=values | choice | self._by_dataset(name, values))
 
     def _by_dataset(self, name: str, values: dict[str, Any]) -> dict[str, Any]:
-        """The data sets that `only_on` keeps, and the seeds and recipe with an entry for each."""
+        """The data sets that `only_on` keeps, and the seeds and recipes with an entry for each."""
         names_of, only_on = self.config.names_of, set(values["only_on"] or [])
         self.require_datasets(only_on, self.origin(name, "only_on"))
         datasets = [d for d in values["datasets"] if not only_on or only_on & {*names_of(d)}]
-        found = {"datasets": datasets}
-        for key in ("seeds", "recipe"):
-            given, where = values[key], self.origin(name, key)
+
+        def for_each(given: Any, where: str) -> Any:
             self.require_datasets(datasets_in(given), where)
-            if isinstance(given, dict):
-                given = given | {each: value_for(given, names_of(each), where) for each in datasets}
-            found[key] = given
-        return found | {"seeds": _first(found["seeds"], values["max_seeds"])}
+            if not isinstance(given, dict):
+                return given
+            return given | {each: value_for(given, names_of(each), where) for each in datasets}
+
+        def recipes(given: str | dict[str, str], where: str) -> Any:
+            for recipe in values_in(given):
+                if recipe not in self.config.recipes:
+                    raise CmcsError(f"{where}: {unknown('recipe', recipe, self.config.recipes)}")
+            return for_each(given, where)
+
+        seeds = for_each(values["seeds"], self.origin(name, "seeds"))
+        by_method = {
+            method: recipes(given, f"{self.origin(name, 'method_recipe')}.{method}")
+            for method, given in (values["method_recipe"] or {}).items()
+        }
+        return {
+            "datasets": datasets,
+            "seeds": _first(seeds, values["max_seeds"]),
+            "recipe": recipes(values["recipe"], self.origin(name, "recipe")),
+            "method_recipe": by_method or None,
+        }
 
     def require_datasets(self, names: Iterable[str], where: str) -> None:
         known = self.config.known_datasets

@@ -34,8 +34,18 @@ def test_a_tables_seeds_rename_no_run(desktop):
 
 
 def test_each_data_set_trains_with_its_own_recipe(desktop):
-    networks = {(run.dataset, run.recipe.network) for run in desktop().runs_of("table2")}
+    networks = {(run.dataset, run.recipe.network) for run in desktop().runs_of("table1")}
     assert networks == {("dsprites_replica", "small"), ("shapes3d_replica", "paper")}
+
+
+def test_a_method_has_its_own_recipe_until_a_table_names_another(desktop):
+    def optimisers(target):
+        runs = plan.runs_of(target)
+        return {(r.dataset, r.method) for r in runs if r.recipe.optimiser == "adam"}
+
+    plan = desktop(methods=["beta_vae", "cmcs_gt"], tables={"standard2": {"recipe": "sprites"}})
+    assert optimisers("table2") == optimisers("figure14") == {("dsprites_replica", "beta_vae")}
+    assert not optimisers("standard2")
 
 
 def test_one_change_moves_the_study_to_the_official_files(desktop):
@@ -63,6 +73,8 @@ def test_a_target_drops_out_with_its_only_data_set(desktop):
         ({"seeds": {"dsprite": [1], "default": [1]}}, "seeds.dsprite.*dsprites"),
         ({"seeds": {"default": [1, 1]}}, "seeds.default.*twice"),
         ({"tables": {"table2": {"recipe": {"mpi3d": "room"}}}}, "table2.recipe.*rooms"),
+        ({"tables": {"table2": {"method_recipe": {"qlae": "room"}}}}, "method_recipe.qlae.*rooms"),
+        ({"tables": {"table2": {"method_recipe": {"qlea": "rooms"}}}}, "method_recipe.*qlae"),
         ({"tables": {"table6": {"only_on": "sprites"}}}, "table6.only_on.*dsprites"),
     ],
 )

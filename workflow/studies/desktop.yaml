@@ -9,7 +9,7 @@ targets:
    standard1, standard2, standard3, standard5, standard6, standard7,
    figure4, figure5, figure6, figure8, figure9, figure10, figure11, figure14, figure15, circles]
 
-# Chosen by training error alone.
+# `sprites` and `rooms` were chosen by training error alone.
 recipes:
   sprites:
     { network: small, optimiser: soap, steps: 5000, batch_size: 128, lr: 3e-3, schedule: trapezoid }
@@ -30,7 +30,15 @@ tables:
       beta_tcvae: { beta: [1, 2] }
       cmcs_gt: { alpha: 100, gamma: 1, lambda_de: [0, 1] }
       cmcs_sp: { alpha: 100, beta: 1, gamma: 1, lambda_de: [0, 1] }
-  table2: { recipe: *recipe, protocol: authors }
+  table2:
+    recipe: *recipe
+    protocol: authors
+    method_recipe: # on sprites they score higher with Adam; see the three tables `baselines_*`
+      beta_vae: &unsupervised { shapes3d: rooms, default: paper_adam }
+      beta_tcvae: *unsupervised
+      factor_vae: *unsupervised
+      clg_vae: *unsupervised
+      groupified_vae: *unsupervised
   table3: { datasets: null }
   table5: { datasets: null }
   table6: { datasets: null, only_on: dsprites }
