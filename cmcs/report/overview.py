@@ -44,7 +44,8 @@ def chart(ranking: Ranking) -> Chart:
 
 def _remark(cell: Cell) -> str:
     settings = len(cell.group.variants)
-    return listed(filter(None, [marks(cell), f"best of {settings} settings" * (settings > 1)]))
+    is_best = settings > 1 and cell.has_every_rival
+    return listed(filter(None, [marks(cell), f"best of {settings} settings" if is_best else ""]))
 
 
 def as_text(rankings: Sequence[Ranking]) -> str:

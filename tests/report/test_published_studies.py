@@ -1,6 +1,7 @@
 """The published studies: what is committed must follow from the committed scores."""
 
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from cmcs.results.records import as_trained, read_results
 from cmcs.results.runs_csv import write_runs_csv
 from cmcs.schedule.planning import plan_study
 
-STUDIES = ["cpu", "fitted", "layered", "search"]
+STUDIES = ["desktop", "fitted", "layered"]
 
 
 @pytest.mark.parametrize("study", STUDIES)
@@ -26,7 +27,7 @@ def test_the_tables_rebuild_from_the_scores_alone(tmp_path, monkeypatch, study):
     for folder in ("runs", "blind"):
         ignored = shutil.ignore_patterns("*.npz")
         shutil.copytree(published / folder, Path("results", study, folder), ignore=ignored)
-    plan = as_trained(plan_study([], {"extends": study}))
+    plan = as_trained(plan_study([], {"extends": study, "partial": study == "desktop"}))
     results = read_results(plan)
     write_runs_csv(plan)
     write_claims(plan, results)
@@ -68,10 +69,7 @@ def test_the_nearest_reading_draws_from_its_spare_dimensions_as_the_findings_say
     assert f"still {overlap(owned)}; with another's spare dimensions, {overlap(~owned)}" in findings
 
 
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="only a clone tells what is published")
 def test_the_published_files_stay_under_25_megabytes():
-    ignored = {".npz", ".log", ".pdf", ".gif"}
-    files = [path for study in STUDIES for path in (ROOT / "results" / study).rglob("*.*")]
-    files = [path for path in files if path.suffix not in ignored]
-    files = [path for path in files if "aggregated" not in path.parts]
-    files += map(published_weights, ["beta_vae", "cmcs_gt"])
-    assert sum(path.stat().st_size for path in files) < 25_000_000
+    listing = subprocess.check_output(["git", "ls-files", "results"], cwd=ROOT, text=True)
+    assert 0 < sum((ROOT / name).stat().st_size for name in listing.splitlines()) < 25_000_000

@@ -42,6 +42,15 @@ BLOCKS = {
     "Large squares, in the real sub-grid": ("dsprites_grid", "r2r_scale"),
     "Capsules of five hues, in rendered rooms": ("shapes3d_replica", "r2r"),
 }
+# The rows of the study `desktop`, and the steps that tell its recipes apart.
+DESKTOP = {
+    "β-VAE, β = 10": ("full", "beta_vae"),
+    "β-TCVAE, β = 10": ("full", "beta_tcvae"),
+    "CLG-VAE": ("full", "clg_vae"),
+    "β-VAE, β = 1": ("r2r", "beta_vae"),
+    "CMCS-GT, α = 100": ("r2r", "cmcs_gt"),
+}
+RECIPES = {"": 5000, "SOAP": 5000, "Adam": 10_000, "Adam on `paper`": 11_000}
 # Where a variant was trained for two lengths, a row is of the shorter unless it is named here.
 STEPS = {"β-VAE, rendered rooms": 80_000, "CMCS-GT, rendered rooms": 80_000}
 # The paper's table, method and variant for the columns other than Table 1's held-out error.
@@ -95,7 +104,19 @@ def orthotopic(label, heading):
     )
 
 
+def desktop(label, heading):
+    recipe, _, column = heading.rpartition(", ")
+    metric, scale = COLUMNS["Training error" if column == "error" else column]
+    runs = load_results(ROOT / "results/desktop").query("protocol == 'standard'")
+    values = runs.set_index(["dataset", "split", "method", "steps", "metric"]).sort_index().value
+    return summary(
+        scale * values.loc[[("dsprites_replica", *DESKTOP[label], RECIPES[recipe], metric)]]
+    )
+
+
 def expected(label, heading):
+    if label in DESKTOP:
+        return desktop(label, heading)
     if heading.startswith(("Sprites", "Rooms")):
         return orthotopic(label, heading)
     if label in BLOCKS:
@@ -118,13 +139,25 @@ def test_the_readme_rounds_the_findings():
     def mean(label, heading):
         return round(float(expected(label, heading).split()[0]))
 
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    for heading in ("MIG", "Held-out error"):
-        ours, baseline = (mean(row, heading) for row in ("CMCS-GT, four points a label", "β-VAE"))
-        assert f"of {ours} against {baseline}," in readme
+    readme = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
+    for rows in (("CMCS-GT, α = 100", "β-VAE, β = 1"), ("CMCS-GT, four points a label", "β-VAE")):
+        assert " against ".join(str(mean(row, "Held-out error")) for row in rows) in readme
     assert f"error of {mean(next(iter(BLOCKS)), 'Held-out error')}." in readme
     sprites, rooms = (mean("CMCS-Layered", f"{each}, accuracy") for each in ("Sprites", "Rooms"))
     assert f"{sprites} % of held-out sprites and {rooms} % of rooms" in readme
+
+
+def test_the_readme_counts_the_scoreboard():
+    readme = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
+    cells = pd.read_csv(ROOT / "results/desktop/tables/scoreboard.csv")
+    run = cells[cells.status != "not run"]
+    matched = run[run.status == "matched"]
+    assert f"{len(run)} of the paper's {len(cells)} cells, and {len(matched)} match" in readme
+    assert f"{(matched.unfitted_seeds > 0).sum()} of those come from runs that are not" in readme
+    keys = ["table", "dataset", "method", "metric"]
+    for dataset in ("dsprites", "shapes3d"):
+        mig = run.set_index(keys).sort_index().loc[[("table2", dataset, "cmcs_gt", "mig")]].iloc[0]
+        assert f"{100 * mig['mean']:.0f} for the paper's {100 * mig.published_mean:.0f}" in readme
 
 
 def test_each_quoted_cell_is_the_score_of_its_row_and_column():

@@ -265,12 +265,12 @@ def test_a_short_wall_time_allows_a_long_run_enough_further_jobs(plan_of):
     assert Sizes(plan_of(**long_run, slurm={"max_minutes": 30})).retries() == 3 + 6
 
 
-@pytest.mark.parametrize(("study", "runs"), [("demo", 5), ("cpu", 93)])
+@pytest.mark.parametrize(("study", "runs"), [("demo", 5), ("layered", 21)])
 def test_the_shipped_studies_resolve(study, runs):
     assert len(resolve(load_config(read_yaml(study_file(study)))).runs) == runs
 
 
-@pytest.mark.parametrize("study", ["demo", "cpu"])
+@pytest.mark.parametrize("study", ["demo", "desktop"])
 def test_an_own_method_joins_the_first_two_tables_of_a_shipped_study(study):
     own = {"mine": f"{ROOT}/docs/examples/my_method.py:MyMethod"}
     plan = resolve(load_config({"extends": study, "own_methods": own}))

@@ -20,7 +20,7 @@ recipes:
 
 hyperparameters:
   beta_vae: { beta: 1 }
-  cmcs_gt: &nearest # to the paper, of the readings in the study `search`
+  cmcs_gt: &nearest # to the paper's held-out error and MIG, of those tried on this sub-grid
     { alpha: 1000, gamma: 1, lambda_de: 0, step: grid, points_per_label: 4, residual: wrapped }
   cmcs_sp: { <<: *nearest, beta: 1 }
 

@@ -90,7 +90,7 @@ def _tile(axes: Axes, pair: Pair, x: float, y: float) -> None:
     axes.add_artist(Rectangle((x + 0.03, y + 0.04), 0.94, 0.92, facecolor=colour, **outline))
     if pair.printed_mean is not None:
         ours = f"{pair.printed_mean:.1f}{sign}{'*' if pair.is_provisional else ''}"
-        axes.text(x + 0.5, y + 0.47, ours, ha="center", size=7, c=INK)
+        axes.text(x + 0.5, y + 0.47, ours, ha="center", size=min(7, 42 / len(ours)), c=INK)
     else:
         words = NO_DATA if pair.absence == NO_DATA else "–"
         axes.text(x + 0.5, y + 0.45, words, ha="center", size=5.5, c=GREY)
