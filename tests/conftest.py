@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -208,3 +209,11 @@ def exported(tmp_path, tmp_path_factory, monkeypatch):
 def snapshot():
     """The bytes of every file under a folder, and the folders too."""
     return lambda top: {path: path.is_file() and path.read_bytes() for path in top.rglob("*")}
+
+
+@pytest.fixture(autouse=True)
+def _restore_subnormal_floats():
+    """A job flushes them for its whole process, and Hypothesis then refuses to draw floats."""
+    yield
+    if torch := sys.modules.get("torch"):
+        torch.set_flush_denormal(False)

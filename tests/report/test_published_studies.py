@@ -11,8 +11,9 @@ import cmcs
 from cmcs.config.shipped import ROOT
 from cmcs.data.renderers.dsprites import render
 from cmcs.report.claims.verdicts import write_claims
+from cmcs.report.scoreboard.write import write_scoreboard
 from cmcs.report.tables.write import write_published_table, write_table
-from cmcs.results.outputs import paper_table
+from cmcs.results.outputs import paper_table, scoreboard_tables
 from cmcs.results.records import as_trained, read_results
 from cmcs.results.runs_csv import write_runs_csv
 from cmcs.schedule.planning import plan_study
@@ -31,6 +32,8 @@ def test_the_tables_rebuild_from_the_scores_alone(tmp_path, monkeypatch, study):
     results = read_results(plan)
     write_runs_csv(plan)
     write_claims(plan, results)
+    if scoreboard_tables(plan):
+        write_scoreboard(plan, results)
     for table in plan.tables:
         write_table(plan, results, table)
         if paper_table(table):
