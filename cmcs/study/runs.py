@@ -99,9 +99,12 @@ class StudyRuns:
         """The keys that any target sweeps on each split, as a shared run has only one label."""
         swept: dict[tuple[str, str], set[str]] = {}
         for target in self.targets.values():
-            splits = self.selections.config.selected_splits(target)
-            for (dataset, split), method in product(splits, target.methods or []):
-                recipe = target.recipe_on(dataset, method)
+            cases = dict.fromkeys(
+                (dataset, split, target.recipe_on(dataset, method))
+                for dataset, split in self.selections.config.selected_splits(target)
+                for method in target.methods or []
+            )
+            for dataset, split, recipe in cases:
                 try:
                     grid = self.selections.config.recipes[recipe].grid(self.datasets[dataset])
                 except CmcsError as error:

@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 import pandas as pd
+import pytest
 
 from cmcs import load_results
 from cmcs.config.shipped import ROOT
@@ -74,10 +75,20 @@ def quoted_cells(page):
                     yield label, heading, cell
 
 
+@pytest.fixture
+def readme():
+    return " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
+
+
+@cache
+def runs_of(study):
+    return load_results(ROOT / "results" / study)
+
+
 @cache
 def results(study):
     keys = ["dataset", "split", "method", "variant", "metric", "steps"]
-    return load_results(ROOT / "results" / study).set_index(keys).sort_index().value
+    return runs_of(study).set_index(keys).sort_index().value
 
 
 def summary(values):
@@ -107,7 +118,7 @@ def orthotopic(label, heading):
 def desktop(label, heading):
     recipe, _, column = heading.rpartition(", ")
     metric, scale = COLUMNS["Training error" if column == "error" else column]
-    runs = load_results(ROOT / "results/desktop").query("protocol == 'standard'")
+    runs = runs_of("desktop").query("protocol == 'standard'")
     values = runs.set_index(["dataset", "split", "method", "steps", "metric"]).sort_index().value
     return summary(
         scale * values.loc[[("dsprites_replica", *DESKTOP[label], RECIPES[recipe], metric)]]
@@ -135,11 +146,10 @@ def published(label, heading):
     return f"{float(means[table, 'dsprites', split, method, variant, metric]):.1f}"
 
 
-def test_the_readme_rounds_the_findings():
+def test_the_readme_rounds_the_findings(readme):
     def mean(label, heading):
         return round(float(expected(label, heading).split()[0]))
 
-    readme = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
     for rows in (("CMCS-GT, α = 100", "β-VAE, β = 1"), ("CMCS-GT, four points a label", "β-VAE")):
         assert " against ".join(str(mean(row, "Held-out error")) for row in rows) in readme
     assert f"error of {mean(next(iter(BLOCKS)), 'Held-out error')}." in readme
@@ -147,8 +157,7 @@ def test_the_readme_rounds_the_findings():
     assert f"{sprites} % of held-out sprites and {rooms} % of rooms" in readme
 
 
-def test_the_readme_counts_the_scoreboard():
-    readme = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
+def test_the_readme_counts_the_scoreboard(readme):
     cells = pd.read_csv(ROOT / "results/desktop/tables/scoreboard.csv")
     run = cells[cells.status != "not run"]
     matched = run[run.status == "matched"]
