@@ -33,7 +33,7 @@ tables:
   table2:
     recipe: *recipe
     protocol: authors
-    method_recipe: # on sprites they score higher with Adam; see the three tables `baselines_*`
+    method_recipe: # on sprites the first two and clg_vae scored best so; see `baselines_*`
       beta_vae: &unsupervised { shapes3d: rooms, default: paper_adam }
       beta_tcvae: *unsupervised
       factor_vae: *unsupervised
