@@ -12,13 +12,31 @@ targets:
 # `sprites` and `rooms` were chosen by training error alone.
 recipes:
   sprites:
-    { network: small, optimiser: soap, steps: 5000, batch_size: 128, lr: 3e-3, schedule: trapezoid }
+    optimiser: soap
+    schedule: trapezoid
+    network: small
+    steps: 5000
+    batch_size: 128
+    lr: 3e-3
+    method_steps: { cmcs_semi: 8000 }
   rooms:
-    { network: paper, optimiser: soap, steps: 4500, batch_size: 64, lr: 6e-3, schedule: trapezoid }
+    optimiser: soap
+    schedule: trapezoid
+    network: paper
+    steps: 4500
+    batch_size: 64
+    lr: 6e-3
+    method_steps: { cmcs_semi: 7000 }
   adam: { network: small, steps: 50000, batch_size: 64, lr: 2e-3, schedule: trapezoid }
   # Each takes at least as long as `sprites`.
   small_adam: { network: small, steps: 10000, batch_size: 128, lr: 3e-3, schedule: trapezoid }
-  paper_adam: { network: paper, steps: 11000, batch_size: 64, lr: 1e-3, schedule: trapezoid }
+  paper_adam:
+    schedule: trapezoid
+    network: paper
+    steps: { shapes3d: 16000, default: 22000 }
+    batch_size: 64
+    lr: 1e-3
+    method_steps: { ada_gvae: 11000, groupified_vae: 11000 } # whose steps take more images
 
 tables:
   table1:
@@ -65,18 +83,19 @@ tables:
 
   baselines_soap:
     title: Unsupervised methods with SOAP
-    recipe: sprites
-    only_on: dsprites
-    methods: [beta_vae, beta_tcvae, clg_vae]
+    recipe: *recipe
+    methods: [beta_vae, beta_tcvae, factor_vae, clg_vae, ada_gvae]
     metrics: &with_error [reconstruction, beta_vae_score, fvm, mig, dci]
     hyperparameters:
       beta_vae: { beta: 10 }
       beta_tcvae: { beta: 10 }
+      factor_vae: { gamma: 20 }
       clg_vae: { lambda_rec: 0.1 }
   baselines_adam:
     title: Unsupervised methods with Adam
     like: baselines_soap
     recipe: small_adam
+    only_on: dsprites
     methods: [beta_vae, beta_tcvae]
     metrics: *with_error
   baselines_paper:
