@@ -31,13 +31,16 @@ def short_config(
 
     for section in ("tables", "figures"):
         keys[section] = _only(keys.get(section, {}), _with_ancestors(config, targets))
+    named_data = set(datasets)
     for holder in (keys, *keys["tables"].values(), *keys["figures"].values()):
         if grids := _only(holder.pop("hyperparameters", {}), methods):
             holder["hyperparameters"] = grids
+        by_dataset = holder.get("dataset_hyperparameters", {})
+        by_dataset |= {name: _only(grids, methods) for name, grids in by_dataset.items()}
+        named_data.update(datasets_in(by_dataset))
 
     used_recipes = [name for target in targets.values() for name in target.recipe_names]
     keys["recipes"] = _only(keys["recipes"], used_recipes)
-    named_data = set(datasets)
     for target in targets.values():
         named_data.update(datasets_in(target.seeds), target.only_on or [])
         named_data.update(*map(datasets_in, target.recipe_entries))

@@ -56,6 +56,7 @@ class Selection(Settings):
     recipe: ByDataset[str] | None = None
     method_recipe: dict[str, ByDataset[str]] | None = None
     hyperparameters: dict[str, Grids] | None = None
+    dataset_hyperparameters: dict[str, dict[str, Grids]] | None = None
     select_on: Literal["validation", "reported"] | None = None
     select_by: str | None = None
     protocol: Protocol | None = None

@@ -126,10 +126,13 @@ def _check_references(config: Config, selections: Selections, known_methods: Stu
         raise CmcsError("methods: `own` stands for own_methods, and there is none. Declare one.")
     for method in config.expanded(config.methods or []):
         known_methods.find(method, "methods")
-    layers = {"hyperparameters": config.hyperparameters} | {
-        f"{selections.path(name)}.hyperparameters": target.hyperparameters or {}
-        for name, target in (config.tables | config.figures).items()
-    }
+    layers = {"hyperparameters": config.hyperparameters}
+    for name, target in selections.declared.items():
+        layers[f"{selections.path(name)}.hyperparameters"] = target.hyperparameters or {}
+        path = f"{selections.path(name)}.dataset_hyperparameters"
+        selections.require_datasets(datasets_in(target.dataset_hyperparameters), path)
+        for dataset, layer in (target.dataset_hyperparameters or {}).items():
+            layers[f"{path}.{dataset}"] = layer
     for path, layer in layers.items():
         for method, grids in layer.items():
             known_methods.find(method, f"{path}.{method}")

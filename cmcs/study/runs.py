@@ -75,16 +75,25 @@ class StudyRuns:
         for data, split in splits:
             own = recipes[target.recipe_on(data.name, entry.name)].for_method(entry.name)
             cases += [(data, split, *training) for training in own.trainings(data, split)]
-        variants = expand(entry.method.Settings, self.selections.layers(name, entry.name))
+        variants = {data.name: self._variants(name, entry, data.name) for data, _ in splits}
         most = (target.method_max_seeds or {}).get(entry.name)
-        seeded = sum(len(target.seeds_on(data.name)[:most]) for data, *_ in cases)
-        check_count(len(variants) * seeded, self.selections.path(name))
-        for settings, (data, split, recipe, latent_dim) in product(variants, cases):
+        count = sum(
+            len(variants[data.name]) * len(target.seeds_on(data.name)[:most]) for data, *_ in cases
+        )
+        check_count(count, self.selections.path(name))
+        on_any = {key: settings for each in variants.values() for key, settings in each.items()}
+        for (key, settings), (data, split, recipe, latent_dim) in product(on_any.items(), cases):
+            if key not in variants[data.name]:
+                continue
             network, keys = self.own_networks.get(recipe.network), swept[data.name, split]
             seeds = target.seeds_on(data.name)[:most]
             yield from _seeded_runs(
                 data, split, entry, settings, recipe, network, latent_dim, keys, seeds
             )
+
+    def _variants(self, name: str, entry: NamedMethod, dataset: str) -> dict[str, Settings]:
+        layers = self.selections.layers(name, entry.name, dataset)
+        return {each.model_dump_json(): each for each in expand(entry.method.Settings, layers)}
 
     def _shows_recombination(self, method: str) -> bool:
         return any(

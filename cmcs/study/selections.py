@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
-from cmcs.config.by_dataset import datasets_in, value_for, values_in
+from cmcs.config.by_dataset import DEFAULT, datasets_in, value_for, values_in
 from cmcs.config.grids import Layer
 from cmcs.config.schema import Config
 from cmcs.config.targets import Figure, Selection, Table
@@ -56,12 +56,19 @@ class Selections:
                 return f"{self.path(ancestor)}.{key}"
         return key if key in Config.model_fields else f"{self.path(name)}.{key}"
 
-    def layers(self, name: str, method: str) -> list[Layer]:
+    def layers(self, name: str, method: str, dataset: str) -> list[Layer]:
         """Each place that gives target `name` settings of `method`, the study's first."""
         layers = [Layer(f"hyperparameters.{method}", self.config.hyperparameters.get(method, [{}]))]
         for ancestor, selection in reversed(self._lineage(name)):
-            if grids := (selection.hyperparameters or {}).get(method):
-                layers.append(Layer(f"{self.path(ancestor)}.hyperparameters.{method}", grids))
+            by_dataset = selection.dataset_hyperparameters or {}
+            places = {"hyperparameters": selection.hyperparameters or {}}
+            for each in [*self.config.names_of(dataset), DEFAULT]:
+                if each in by_dataset:
+                    places[f"dataset_hyperparameters.{each}"] = by_dataset[each]
+                    break
+            for key, grids in places.items():
+                if method in grids:
+                    layers.append(Layer(f"{self.path(ancestor)}.{key}.{method}", grids[method]))
         return layers
 
     def filled(self, name: str, target: Target) -> Target:

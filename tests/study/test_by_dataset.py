@@ -48,6 +48,42 @@ def test_a_method_has_its_own_recipe_until_a_table_names_another(desktop):
     assert not optimisers("standard2")
 
 
+def test_a_data_sets_own_grid_narrows_only_its_runs_and_is_inherited(desktop):
+    def betas(target):
+        runs = plan.runs_of(target)
+        return {(r.dataset.removesuffix("_replica"), r.settings["beta"]) for r in runs}
+
+    narrowed = {
+        "methods": ["beta_vae"],
+        "recipe": "sprites",
+        "dataset_hyperparameters": {"dsprites": {"beta_vae": {"beta": 2}}},
+    }
+    tables = {
+        "narrowed": narrowed,
+        "heir": {"like": "narrowed"},
+        "restated": {"like": "narrowed", "hyperparameters": {"beta_vae": {"beta": 4}}},
+    }
+    plan = desktop(targets=list(tables), tables=tables)
+    expected = {("dsprites", 2), ("shapes3d", 1), ("shapes3d", 2), ("shapes3d", 10)}
+    assert betas("narrowed") == betas("heir") == expected
+    assert betas("restated") == {("dsprites", 4), ("shapes3d", 4)}
+    keys = short_config(plan.config, plan.targets, plan.methods, plan.datasets)
+    assert resolve(load_config(yaml.safe_load(as_yaml(keys)))).selected == plan.selected
+
+
+@pytest.mark.parametrize(
+    ("given", "names"),
+    [
+        ({"dsprite": {"beta_vae": {"beta": 2}}}, "dsprite: .*dsprites"),
+        ({"dsprites": {"beta_vea": {"beta": 2}}}, "dsprites.beta_vea.*beta_vae"),
+        ({"dsprites": {"beta_vae": {"betta": 2}}}, "dsprites.beta_vae.betta"),
+    ],
+)
+def test_a_slip_in_a_data_sets_grid_is_named(desktop, given, names):
+    with pytest.raises(CmcsError, match=f"table2.dataset_hyperparameters.{names}"):
+        desktop(tables={"table2": {"dataset_hyperparameters": given}})
+
+
 def test_one_change_moves_the_study_to_the_official_files(desktop):
     rendered, official = desktop(), desktop(datasets=["dsprites", "shapes3d"])
 
