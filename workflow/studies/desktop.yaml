@@ -30,13 +30,7 @@ recipes:
   adam: { network: small, steps: 50000, batch_size: 64, lr: 2e-3, schedule: trapezoid }
   # Each takes at least as long as `sprites`.
   small_adam: { network: small, steps: 10000, batch_size: 128, lr: 3e-3, schedule: trapezoid }
-  paper_adam:
-    schedule: trapezoid
-    network: paper
-    steps: { shapes3d: 16000, default: 22000 }
-    batch_size: 64
-    lr: 1e-3
-    method_steps: { ada_gvae: 11000, groupified_vae: 11000 } # whose steps take more images
+  paper_adam: { network: paper, steps: 11000, batch_size: 64, lr: 1e-3, schedule: trapezoid }
 
 tables:
   table1:
