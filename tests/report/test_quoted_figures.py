@@ -50,6 +50,8 @@ DESKTOP = {
     "CLG-VAE": ("full", "clg_vae"),
     "β-VAE, β = 1": ("r2r", "beta_vae"),
     "CMCS-GT, α = 100": ("r2r", "cmcs_gt"),
+    "β-VAE, real sub-grid": ("r2r", "beta_vae"),
+    "CMCS-GT, real sub-grid": ("r2r", "cmcs_gt"),
 }
 RECIPES = {"": 5000, "SOAP": 5000, "Adam": 10_000, "Adam on `paper`": 11_000}
 # Where a variant was trained for two lengths, a row is of the shorter unless it is named here.
@@ -120,9 +122,8 @@ def desktop(label, heading):
     metric, scale = COLUMNS["Training error" if column == "error" else column]
     runs = runs_of("desktop").query("protocol == 'standard'")
     values = runs.set_index(["dataset", "split", "method", "steps", "metric"]).sort_index().value
-    return summary(
-        scale * values.loc[[("dsprites_replica", *DESKTOP[label], RECIPES[recipe], metric)]]
-    )
+    dataset = "dsprites_grid" if "sub-grid" in label else "dsprites_replica"
+    return summary(scale * values.loc[[(dataset, *DESKTOP[label], RECIPES[recipe], metric)]])
 
 
 def expected(label, heading):
@@ -167,6 +168,15 @@ def test_the_readme_counts_the_scoreboard(readme):
     for dataset in ("dsprites", "shapes3d"):
         mig = run.set_index(keys).sort_index().loc[[("table2", dataset, "cmcs_gt", "mig")]].iloc[0]
         assert f"{100 * mig['mean']:.0f} for the paper's {100 * mig.published_mean:.0f}" in readme
+
+
+def test_our_mig_is_near_the_papers_at_the_next_alpha_as_the_findings_say(findings):
+    cells = pd.read_csv(ROOT / "results/desktop/tables/scoreboard.csv")
+    migs = cells.query("table == 'table5' and method == 'cmcs_gt' and metric == 'mig'")
+    gaps = migs["mean"] - migs.groupby("dataset").published_mean.shift(-1)
+    assert gaps.count() == 6
+    assert round(100 * gaps.abs().max()) == 3
+    assert "three points from the paper's at the next" in findings
 
 
 def test_each_quoted_cell_is_the_score_of_its_row_and_column():
