@@ -1,6 +1,7 @@
 """Replay a whole step as one CUDA graph, after checking the replay against eager steps."""
 
 import logging
+import warnings
 from collections.abc import Callable
 
 import torch
@@ -36,7 +37,8 @@ def record(step: Step, pixels: Tensor, labels: Tensor) -> StepFunction:
     try:
         with torch.cuda.stream(stream):
             # A step that waits for the device then fails here, where failing is harmless.
-            torch.cuda.set_sync_debug_mode("error")
+            with warnings.catch_warnings(action="ignore"):  # that the mode is a prototype
+                torch.cuda.set_sync_debug_mode("error")
             try:
                 for _ in range(3):
                     step.descend(pixel_slot, label_slot, 0)

@@ -52,6 +52,12 @@ DESKTOP = {
     "CMCS-GT, α = 100": ("r2r", "cmcs_gt"),
     "β-VAE, real sub-grid": ("r2r", "beta_vae"),
     "CMCS-GT, real sub-grid": ("r2r", "cmcs_gt"),
+    "β-VAE, Adam": ("r2r", "beta_vae"),
+    "CMCS-GT, Adam": ("r2r", "cmcs_gt"),
+}
+VARIANTS = {
+    "full": {"beta_vae": "beta=10", "beta_tcvae": "beta=10", "clg_vae": "lambda_rec=0.1"},
+    "r2r": {"beta_vae": "beta=1$", "cmcs_gt": "alpha=100 step"},
 }
 RECIPES = {"": 5000, "SOAP": 5000, "Adam": 10_000, "Adam on `paper`": 11_000}
 # Where a variant was trained for two lengths, a row is of the shorter unless it is named here.
@@ -121,9 +127,11 @@ def desktop(label, heading):
     recipe, _, column = heading.rpartition(", ")
     metric, scale = COLUMNS["Training error" if column == "error" else column]
     runs = runs_of("desktop").query("protocol == 'standard'")
-    values = runs.set_index(["dataset", "split", "method", "steps", "metric"]).sort_index().value
+    (split, method), steps = DESKTOP[label], 50_000 if "Adam" in label else RECIPES[recipe]
     dataset = "dsprites_grid" if "sub-grid" in label else "dsprites_replica"
-    return summary(scale * values.loc[[(dataset, *DESKTOP[label], RECIPES[recipe], metric)]])
+    runs = runs[runs.variant.str.match(VARIANTS[split][method])]
+    values = runs.set_index(["dataset", "split", "method", "steps", "metric"]).sort_index().value
+    return summary(scale * values.loc[[(dataset, split, method, steps, metric)]])
 
 
 def expected(label, heading):
@@ -151,7 +159,11 @@ def test_the_readme_rounds_the_findings(readme):
     def mean(label, heading):
         return round(float(expected(label, heading).split()[0]))
 
-    for rows in (("CMCS-GT, α = 100", "β-VAE, β = 1"), ("CMCS-GT, four points a label", "β-VAE")):
+    for rows in (
+        ("CMCS-GT, α = 100", "β-VAE, β = 1"),
+        ("CMCS-GT, Adam", "β-VAE, Adam"),
+        ("CMCS-GT, four points a label", "β-VAE"),
+    ):
         assert " against ".join(str(mean(row, "Held-out error")) for row in rows) in readme
     assert f"error of {mean(next(iter(BLOCKS)), 'Held-out error')}." in readme
     sprites, rooms = (mean("CMCS-Layered", f"{each}, accuracy") for each in ("Sprites", "Rooms"))

@@ -44,7 +44,8 @@ def test_a_method_has_its_own_recipe_until_a_table_names_another(desktop):
         return {(r.dataset, r.method) for r in runs if r.recipe.optimiser == "adam"}
 
     plan = desktop(methods=["beta_vae", "cmcs_gt"], tables={"standard2": {"recipe": "sprites"}})
-    assert optimisers("table2") == optimisers("figure14") == {("dsprites_replica", "beta_vae")}
+    with_adam = {("dsprites_replica", "beta_vae"), ("shapes3d_replica", "beta_vae")}
+    assert optimisers("table2") == optimisers("figure14") == with_adam
     assert not optimisers("standard2")
 
 

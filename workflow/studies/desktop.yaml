@@ -45,12 +45,13 @@ tables:
   table2:
     recipe: *recipe
     protocol: authors
-    method_recipe: # on sprites the first two and clg_vae scored best so; see `baselines_*`
-      beta_vae: &unsupervised { shapes3d: rooms, default: paper_adam }
-      beta_tcvae: *unsupervised
-      factor_vae: *unsupervised
-      clg_vae: *unsupervised
-      groupified_vae: *unsupervised
+    method_recipe: # each of the first five scored a higher MIG so; see `baselines_*`
+      beta_vae: paper_adam
+      beta_tcvae: paper_adam
+      factor_vae: paper_adam
+      clg_vae: paper_adam
+      ada_gvae: paper_adam
+      groupified_vae: paper_adam
   table3: { datasets: null }
   table5: { datasets: null }
   table6: { datasets: null, only_on: dsprites }
@@ -63,6 +64,7 @@ tables:
     only_on: dsprites
     splits: [r2r]
     methods: [beta_vae, cmcs_gt]
+    seeds: [1, 2, 3]
     hyperparameters: &one_setting
       { beta_vae: { beta: 1 }, cmcs_gt: { alpha: 100 }, cmcs_sp: { alpha: 100, beta: 1 } }
   real:
