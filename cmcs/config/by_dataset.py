@@ -1,6 +1,6 @@
 """A key that holds one value for all data sets, or a mapping from data sets to values."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Annotated, TypeVar
 
 from pydantic import Discriminator, Tag
@@ -18,13 +18,16 @@ ByDataset = Annotated[
 ]
 
 
+def key_for(mapping: Container[str], names: Sequence[str | None]) -> str | None:
+    """The entry of a data set that goes by `names`, the most specific first."""
+    return next((name for name in [*names, DEFAULT] if name and name in mapping), None)
+
+
 def value_for(given: Value | dict[str, Value], names: Sequence[str | None], where: str) -> Value:
-    """For a data set that goes by `names`, the most specific first."""
     if not isinstance(given, dict):
         return given
-    for name in filter(None, [*names, DEFAULT]):
-        if name in given:
-            return given[name]
+    if key := key_for(given, names):
+        return given[key]
     raise CmcsError(f"{where}: there is no entry for '{names[0]}'. Add one, or a `{DEFAULT}`.")
 
 

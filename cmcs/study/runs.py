@@ -75,7 +75,8 @@ class StudyRuns:
         for data, split in splits:
             own = recipes[target.recipe_on(data.name, entry.name)].for_method(entry.name)
             cases += [(data, split, *training) for training in own.trainings(data, split)]
-        variants = {data.name: self._variants(name, entry, data.name) for data, _ in splits}
+        datasets = dict.fromkeys(data.name for data, _ in splits)
+        variants = {dataset: self._variants(name, entry, dataset) for dataset in datasets}
         most = (target.method_max_seeds or {}).get(entry.name)
         count = sum(
             len(variants[data.name]) * len(target.seeds_on(data.name)[:most]) for data, *_ in cases

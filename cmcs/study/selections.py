@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
-from cmcs.config.by_dataset import DEFAULT, datasets_in, value_for, values_in
+from cmcs.config.by_dataset import datasets_in, key_for, value_for, values_in
 from cmcs.config.grids import Layer
 from cmcs.config.schema import Config
 from cmcs.config.targets import Figure, Selection, Table
@@ -62,10 +62,8 @@ class Selections:
         for ancestor, selection in reversed(self._lineage(name)):
             by_dataset = selection.dataset_hyperparameters or {}
             places = {"hyperparameters": selection.hyperparameters or {}}
-            for each in [*self.config.names_of(dataset), DEFAULT]:
-                if each in by_dataset:
-                    places[f"dataset_hyperparameters.{each}"] = by_dataset[each]
-                    break
+            if entry := key_for(by_dataset, self.config.names_of(dataset)):
+                places[f"dataset_hyperparameters.{entry}"] = by_dataset[entry]
             for key, grids in places.items():
                 if method in grids:
                     layers.append(Layer(f"{self.path(ancestor)}.{key}.{method}", grids[method]))

@@ -43,23 +43,20 @@ BLOCKS = {
     "Large squares, in the real sub-grid": ("dsprites_grid", "r2r_scale"),
     "Capsules of five hues, in rendered rooms": ("shapes3d_replica", "r2r"),
 }
-# The rows of the study `desktop`, and the steps that tell its recipes apart.
+# The rows of the study `desktop`. Where a row states no steps, its column's recipe does.
+BETA_1, ALPHA_100 = ("beta_vae", "beta=1$"), ("cmcs_gt", "alpha=100 step")
 DESKTOP = {
-    "β-VAE, β = 10": ("full", "beta_vae"),
-    "β-TCVAE, β = 10": ("full", "beta_tcvae"),
-    "CLG-VAE": ("full", "clg_vae"),
-    "β-VAE, β = 1": ("r2r", "beta_vae"),
-    "CMCS-GT, α = 100": ("r2r", "cmcs_gt"),
-    "β-VAE, real sub-grid": ("r2r", "beta_vae"),
-    "CMCS-GT, real sub-grid": ("r2r", "cmcs_gt"),
-    "β-VAE, Adam": ("r2r", "beta_vae"),
-    "CMCS-GT, Adam": ("r2r", "cmcs_gt"),
+    "β-VAE, β = 10": ("dsprites_replica", "full", "beta_vae", "beta=10", None),
+    "β-TCVAE, β = 10": ("dsprites_replica", "full", "beta_tcvae", "beta=10", None),
+    "CLG-VAE": ("dsprites_replica", "full", "clg_vae", "lambda_rec=0.1", None),
+    "β-VAE, β = 1": ("dsprites_replica", "r2r", *BETA_1, 5000),
+    "CMCS-GT, α = 100": ("dsprites_replica", "r2r", *ALPHA_100, 5000),
+    "β-VAE, real sub-grid": ("dsprites_grid", "r2r", *BETA_1, 5000),
+    "CMCS-GT, real sub-grid": ("dsprites_grid", "r2r", *ALPHA_100, 5000),
+    "β-VAE, Adam": ("dsprites_replica", "r2r", *BETA_1, 50_000),
+    "CMCS-GT, Adam": ("dsprites_replica", "r2r", *ALPHA_100, 50_000),
 }
-VARIANTS = {
-    "full": {"beta_vae": "beta=10", "beta_tcvae": "beta=10", "clg_vae": "lambda_rec=0.1"},
-    "r2r": {"beta_vae": "beta=1$", "cmcs_gt": "alpha=100 step"},
-}
-RECIPES = {"": 5000, "SOAP": 5000, "Adam": 10_000, "Adam on `paper`": 11_000}
+RECIPES = {"SOAP": 5000, "Adam": 10_000, "Adam on `paper`": 11_000}
 # Where a variant was trained for two lengths, a row is of the shorter unless it is named here.
 STEPS = {"β-VAE, rendered rooms": 80_000, "CMCS-GT, rendered rooms": 80_000}
 # The paper's table, method and variant for the columns other than Table 1's held-out error.
@@ -127,9 +124,9 @@ def desktop(label, heading):
     recipe, _, column = heading.rpartition(", ")
     metric, scale = COLUMNS["Training error" if column == "error" else column]
     runs = runs_of("desktop").query("protocol == 'standard'")
-    (split, method), steps = DESKTOP[label], 50_000 if "Adam" in label else RECIPES[recipe]
-    dataset = "dsprites_grid" if "sub-grid" in label else "dsprites_replica"
-    runs = runs[runs.variant.str.match(VARIANTS[split][method])]
+    dataset, split, method, variant, steps = DESKTOP[label]
+    steps = steps or RECIPES[recipe]
+    runs = runs[runs.variant.str.match(variant)]
     values = runs.set_index(["dataset", "split", "method", "steps", "metric"]).sort_index().value
     return summary(scale * values.loc[[(dataset, split, method, steps, metric)]])
 
