@@ -129,7 +129,7 @@ class Table(Selection):
 class Kind(NamedTuple):
     """What a kind of figure needs beside the scores, and whether it is also written as a GIF."""
 
-    pictures: bool = False
+    pictures: tuple[str, ...] = ()  # how the names of the stored arrays that it draws begin
     held_out_rows: bool = False
     animated: bool = False
     decoder: bool = False
@@ -140,15 +140,15 @@ FIGURE_KINDS = {
     "curves": Kind(held_out_rows=True, decoder=True),
     "equal_fit": Kind(held_out_rows=True, decoder=True),
     "mig_curves": Kind(),
-    "worst": Kind(pictures=True, held_out_rows=True, decoder=True),
-    "worst_pivot": Kind(pictures=True, held_out_rows=True, decoder=True),
-    "same_images": Kind(pictures=True, held_out_rows=True, decoder=True),
-    "layers": Kind(pictures=True, held_out_rows=True, decoder=True),
-    "recombination": Kind(pictures=True, held_out_rows=True),
+    "worst": Kind(("worst_",), held_out_rows=True, decoder=True),
+    "worst_pivot": Kind(("worst_",), held_out_rows=True, decoder=True),
+    "same_images": Kind(("shared_",), held_out_rows=True, decoder=True),
+    "layers": Kind(("shared_", "routes"), held_out_rows=True, decoder=True),
+    "recombination": Kind(("recombination_",), held_out_rows=True),
     "tradeoff": Kind(decoder=True),
-    "traversal": Kind(pictures=True, animated=True, decoder=True),
-    "circles": Kind(pictures=True),
-    "poster": Kind(pictures=True),
+    "traversal": Kind(("traversal",), animated=True, decoder=True),
+    "circles": Kind(("sample_", "held_out_sample_")),
+    "poster": Kind(("sample_",)),
 }
 
 
@@ -160,7 +160,7 @@ class Figure(Selection):
 
     @property
     def needs_pictures(self) -> bool:
-        return FIGURE_KINDS[self.kind].pictures
+        return bool(FIGURE_KINDS[self.kind].pictures)
 
     @property
     def needs_held_out_rows(self) -> bool:

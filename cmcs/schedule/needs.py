@@ -17,42 +17,9 @@ from cmcs.report.claims import evidence
 from cmcs.report.claims.definitions import Claim
 from cmcs.results import outputs, runs_csv
 from cmcs.results.paths import RunFolder, blind_file, has_data, udr_file
+from cmcs.schedule.stored import unshown_runs
 from cmcs.study.plan import Plan, Run
 from cmcs.study.scorings import Scoring
-
-
-def with_stored_results(plan: Plan) -> Plan:
-    """The plan, set to show what is stored wherever making it anew would take a training."""
-    if plan.config.retrain:
-        return plan
-    as_released = [target for target in plan.selected if _has_only_released_scores(plan, target)]
-    plan = plan.model_copy(update={"as_released": as_released})
-    kept = [figure for figure in plan.figures if _has_lost_its_pictures(plan, figure)]
-    return plan.model_copy(update={"kept_figures": kept})
-
-
-def _has_only_released_scores(plan: Plan, target: str) -> bool:
-    """Whether one of its runs has an earlier release's scores, and cannot be scored again."""
-    present = plan.main_scoring(target)
-    released = plan.model_copy(update={"as_released": [target]}).main_scoring(target)
-    for run in plan.runs_of(target):
-        folder = RunFolder(plan, run)
-        if not folder.released_scores(released) or folder.scores(present).exists():
-            continue
-        can_encode = folder.has_model and has_data(plan, run.dataset, run.split)
-        if plan.config.partial or not (folder.codes.exists() or can_encode):
-            return True
-    return False
-
-
-def _has_lost_its_pictures(plan: Plan, figure: str) -> bool:
-    """A partial request makes no pictures, so it keeps a figure that it cannot draw again."""
-    is_drawn = (plan.folder / "figures" / f"{figure}.png").exists()
-    if not (plan.config.partial and plan.figures[figure].needs_pictures and is_drawn):
-        return False
-    folders = [RunFolder(plan, run) for run in plan.runs_of(figure)]
-    without = [each for each in folders if not each.pictures(figure in plan.as_released).exists()]
-    return len(without) == len(folders) or any(each.was_encoded() for each in without)
 
 
 @dataclass(frozen=True)
@@ -72,6 +39,7 @@ class Needs:
     _found_stages: dict[tuple[str, ...], list[str]] = field(default_factory=dict)
     _found_inputs: dict[str, list[Path]] = field(default_factory=dict)
     _found_evidence: dict[str, dict[str, list[Run]]] = field(default_factory=dict)
+    _found_unshown: dict[str, set[str]] = field(default_factory=dict)
 
     # What a run lacks
 
@@ -308,8 +276,16 @@ class Needs:
         return [main, *further]
 
     def _pictures(self, folder: RunFolder, target: str) -> list[Path]:
-        is_drawn = target in self.plan.figures and self.plan.figures[target].needs_pictures
-        return [folder.pictures(target in self.plan.as_released)] if is_drawn else []
+        """Nor is one trained again for pictures that the figure would not show."""
+        plan = self.plan
+        if not (target in plan.figures and plan.figures[target].needs_pictures):
+            return []
+        path = folder.pictures(target in plan.as_released)
+        if plan.config.retrain or path.exists() or not _was_purged(folder):
+            return [path]
+        if target not in self._found_unshown:
+            self._found_unshown[target] = unshown_runs(plan, target)
+        return [] if folder.run.name in self._found_unshown[target] else [path]
 
     def _may_train(self, folder: RunFolder) -> bool:
         if folder.has_model:

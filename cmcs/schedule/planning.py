@@ -14,7 +14,8 @@ from cmcs.results.datasets import stored_dataset
 from cmcs.results.earlier_names import with_earlier_names
 from cmcs.results.migrations import read_study_file
 from cmcs.results.paths import study_folder
-from cmcs.schedule.needs import Needs, with_stored_results
+from cmcs.schedule.needs import Needs
+from cmcs.schedule.stored import with_stored_results
 from cmcs.study.plan import RESULTS, Plan
 from cmcs.study.resolve import resolve
 

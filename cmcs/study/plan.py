@@ -109,7 +109,7 @@ class Plan(Settings):
     selected: dict[str, list[str]]  # the runs of each table and figure
     compared: list[list[str]] = []  # for each setting whose UDR is wanted, the runs of its seeds
     revisions: tuple[int, int] = REVISIONS
-    # These two follow from what the study's folder holds; see schedule/needs.py.
+    # These two follow from what the study's folder holds; see schedule/stored.py.
     as_released: list[str] = []  # the targets that show an earlier release's scores
     kept_figures: list[str] = []  # those that stay as they were drawn
 
