@@ -117,6 +117,21 @@ def test_one_fact_contradicts_its_own_claims_and_no_other(study, applies, values
     assert all("contradicted" in found[key] for key in refuted.split())
 
 
+@pytest.mark.parametrize(
+    ("settings", "verdict"),
+    [
+        ({"lambda_de": 0}, "not tested"),
+        ({"lambda_de": 1}, "contradicted"),
+        ({"lambda_de": 0, "spare": "pinned"}, "contradicted"),
+    ],
+)
+def test_only_a_setting_trained_for_pivots_can_contradict_their_claim(study, settings, verdict):
+    table = {"hyperparameters": {"cmcs_gt": settings, "cmcs_sp": settings}}
+    far_off = changed(lambda run: run.method.startswith("cmcs"), reconstruction_pivot=999)
+    plan = study(far_off, targets=["table1"], tables={"table1": table})
+    assert verdicts(plan)["pivot"] == {verdict}
+
+
 def test_reconstruction_is_judged_at_the_setting_that_disentangles(study):
     def sharp(run):
         return run.method == "cmcs_gt" and run.settings["alpha"] == 1000

@@ -121,6 +121,17 @@ def test_settings_are_chosen_on_error_or_mig_and_the_first_finished_seed_is_show
     assert shown(without_mig, "figure8") == (100, 1)
 
 
+def test_a_figure_of_pivots_shows_the_setting_that_is_best_from_pivots(study, add_pictures):
+    def ended(run):
+        return outcome(run) | {"reconstruction_pivot": 99 - run.settings["lambda_de"]}
+
+    plan = study(ended, **STUDY)
+    add_pictures(plan)
+    for name, lambda_de in (("figure5", 1), ("figure9", 0)):
+        ((pick,),) = picks_of(plan, read_results(plan), name).values()
+        assert pick.variant.settings["lambda_de"] == lambda_de
+
+
 def test_curves_are_the_mean_over_seeds(plan):
     held_out, train = (axes.lines[0] for axes in drawn(plan, "figure4").axes)
     assert held_out.get_xydata().tolist() == [[100, 60], [200, 45], [300, 30], [400, 15]]

@@ -46,6 +46,14 @@ def _few_against_ada_gvae(metric: str) -> Comparison:
     return comparison
 
 
+def _can_use_a_pivot(group: Group) -> bool:
+    """Otherwise the decoder draws from spare dimensions, which no label moves."""
+    if group.method not in CMCS:
+        return True
+    settings = (variant.settings for variant in group.variants)
+    return any(each["lambda_de"] > 0 or each["spare"] == "pinned" for each in settings)
+
+
 def _generalises(split: str) -> Claim:
     return Claim(
         split,
@@ -67,10 +75,12 @@ CLAIMS = [
         "pivot",
         "Decoding from a pivot, given the test labels, CMCS beats the baselines",
         "CMCS's error from a pivot is lower than every baseline's autoencode error. This is not "
-        "like for like: CMCS is given the test labels, and the baselines the test image.",
+        "like for like: CMCS is given the test labels, and the baselines the test image. It "
+        "needs a setting that is trained for this: λ_de above zero, or pinned spare dimensions.",
         ["table1"],
         CMCS + GENERALISERS,
         [Beats(CMCS, GENERALISERS, "reconstruction_pivot", rival_metric=ERROR)],
+        admits=_can_use_a_pivot,
     ),
     Claim(
         "maga_generalises",

@@ -58,10 +58,14 @@ def picks_of(plan: Plan, results: Results, name: str) -> Picks:
     rows = list(dict.fromkeys((g.method, g.name) for groups in scopes.values() for g in groups))
     look_of = dict(zip(rows, looks([method for method, _ in rows]), strict=True))
 
-    def pick(group: Group) -> Pick:
+    def criterion(group: Group) -> str:
+        if figure.kind == "worst_pivot" and group.has("reconstruction_pivot"):
+            return "reconstruction_pivot"
         on_error = group.has_decoder and (figure.needs_held_out_rows or not group.has("mig"))
-        look = look_of[group.method, group.name]
-        chosen = Pick(group, group.chosen_by or ("reconstruction" if on_error else "mig"), look)
+        return "reconstruction" if on_error else "mig"
+
+    def pick(group: Group) -> Pick:
+        chosen = Pick(group, group.chosen_by or criterion(group), look_of[group.method, group.name])
         lacks_pictures = figure.needs_pictures and chosen.variant.finished and not chosen.shown
         if lacks_pictures and not plan.config.partial:
             run = chosen.variant.finished[0].run.name
