@@ -11,14 +11,18 @@ LIBRARIES = ("cmcs", "torch", "numpy", "scipy", "numba", "snakemake")
 
 
 def commit() -> str:
-    """That of the checkout, marked if tracked files have changed, or of the git URL installed."""
+    """That of the checkout, marked if its code has changed, or of the git URL installed."""
     root = Path(__file__).parent.parent
-    command = ["git", "-C", str(root), "describe", "--always", "--dirty", "--abbrev=12"]
+
+    def git(*words: str) -> str:
+        command = ["git", "--no-optional-locks", "-C", str(root), *words]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+
     if (root / ".git").exists():
         with suppress(OSError, subprocess.CalledProcessError):
-            return subprocess.run(
-                command, capture_output=True, text=True, check=True
-            ).stdout.strip()
+            # To rebuild a published table changes no code.
+            changes = git("status", "--porcelain", "--untracked-files=no", "--", ":!results")
+            return git("rev-parse", "--short=12", "HEAD") + ("-dirty" if changes else "")
     # Only the record beside this very code, as another copy may be installed too.
     for installed in metadata.distributions(name="cmcs", path=[str(root)]):
         origin = json.loads(installed.read_text("direct_url.json") or "{}")

@@ -1,6 +1,7 @@
 """`cmcs --version`, and `--config` on the commands that read a study."""
 
 import json
+import subprocess
 
 import pytest
 import yaml
@@ -50,3 +51,23 @@ def test_an_install_from_a_git_url_knows_its_commit(tmp_path, monkeypatch):
     assert provenance.commit() == "unknown"
     record.write_text(json.dumps({"vcs_info": {"vcs": "git", "commit_id": "0123456789abcdef"}}))
     assert provenance.commit() == "0123456789ab"
+
+
+def test_a_checkout_is_dirty_for_its_code_and_not_for_its_results(tmp_path, monkeypatch):
+    def git(*words):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+        return subprocess.check_output(["git", *identity, *words], cwd=tmp_path, text=True)
+
+    code, table = tmp_path / "cmcs" / "provenance.py", tmp_path / "results" / "table.md"
+    monkeypatch.setattr(provenance, "__file__", str(code))
+    for path in (code, table):
+        path.parent.mkdir()
+        path.write_text("first")
+    git("init")
+    git("add", ".")
+    git("commit", "--message=First")
+    head = git("rev-parse", "HEAD")[:12]
+    table.write_text("second")
+    assert provenance.commit() == head
+    code.write_text("second")
+    assert provenance.commit() == f"{head}-dirty"
