@@ -70,7 +70,8 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setattr(planning, "plan_study", once_each(planning.plan_study))
     shutil.copytree(ROOT / "docs/examples", "docs/examples")
     Path("results").mkdir()
-    Path("results/fitted").symlink_to(ROOT / "results/fitted")
+    for study in ("desktop", "layered"):
+        Path("results", study).symlink_to(ROOT / "results" / study)
 
     rng = np.random.default_rng(0)
     factors = pd.DataFrame(product(range(3), range(6), range(10)), columns=["shape", "scale", "x"])

@@ -18,7 +18,7 @@ from cmcs.results.records import as_trained, read_results
 from cmcs.results.runs_csv import write_runs_csv
 from cmcs.schedule.planning import plan_study
 
-STUDIES = ["desktop", "fitted", "layered"]
+STUDIES = ["desktop", "layered"]
 
 
 @pytest.mark.parametrize("study", STUDIES)
@@ -45,7 +45,7 @@ def test_the_tables_rebuild_from_the_scores_alone(tmp_path, monkeypatch, study):
 
 
 def published_weights(method):
-    (weights,) = ROOT.glob(f"results/fitted/runs/dsprites_grid-r2r-{method}-*-seed1-*/weights.npz")
+    (weights,) = ROOT.glob(f"results/desktop/runs/dsprites_grid-r2r-{method}-*-seed1-*/weights.npz")
     return weights
 
 
@@ -57,7 +57,7 @@ def test_the_published_weights_redraw_a_sprite(method):
     assert (drawn & lit).sum() / (drawn | lit).sum() > 0.9
 
 
-def test_the_nearest_reading_draws_from_its_spare_dimensions_as_the_findings_say(findings):
+def test_cmcs_draws_from_its_spare_dimensions_as_the_findings_say(findings):
     run = cmcs.load_run(published_weights("cmcs_gt").parent)
     ranks = np.random.default_rng(0).integers([3, 6, 10, 8, 16], size=(300, 5))
     images = render(ranks * [1, 1, 4, 2, 2])  # on the sub-grid, in the left half

@@ -2,10 +2,10 @@
 # With `datasets: [dsprites, shapes3d]`, the same study runs on the official files.
 study: desktop
 datasets: [dsprites_replica, shapes3d_replica]
-seeds: [1]
+seeds: { dsprites: [1, 2, 3], default: [1] }
 targets:
   [table1, table2, table3, table5, table6, table7, adam, real, equal_fit, equal_fit_adam,
-   baselines_soap, baselines_adam, baselines_paper,
+   search1, search2, search3, baselines_soap, baselines_adam, baselines_paper,
    standard1, standard2, standard3, standard5, standard6, standard7,
    figure4, figure5, figure6, figure8, figure9, figure10, figure11, figure14, figure15, circles]
 
@@ -19,7 +19,7 @@ recipes:
     batch_size: 128
     lr: 3e-3
     method_steps: { cmcs_semi: 8000 }
-  rooms:
+  rooms: &rooms_recipe
     optimiser: soap
     schedule: trapezoid
     network: paper
@@ -27,21 +27,32 @@ recipes:
     batch_size: 64
     lr: 6e-3
     method_steps: { cmcs_semi: 7000 }
+  rooms_gentle: { <<: *rooms_recipe, lr: 1e-3 } # at 6e-3 the surjective map falls apart
   adam: { network: small, steps: 50000, batch_size: 64, lr: 2e-3, schedule: trapezoid }
   # Each takes at least as long as `sprites`.
   small_adam: { network: small, steps: 10000, batch_size: 128, lr: 3e-3, schedule: trapezoid }
   paper_adam: { network: paper, steps: 11000, batch_size: 64, lr: 1e-3, schedule: trapezoid }
 
 tables:
+  # On dSprites, seed 1 tries every setting in `search1` to `search3`, and the other seeds the best:
+  # in Table 1 by held-out error, and elsewhere by the mean of the four scores.
   table1:
     title: Combinatorial generalisation, with two of the paper's settings for each method
     recipe: &recipe { shapes3d: rooms, default: sprites }
     protocol: authors
-    hyperparameters:
+    hyperparameters: &two_settings
       beta_vae: { beta: [1, 2] }
       beta_tcvae: { beta: [1, 2] }
+      vae_maga: { beta: [1, 10] }
       cmcs_gt: { alpha: 100, gamma: 1, lambda_de: [0, 1] }
       cmcs_sp: { alpha: 100, beta: 1, gamma: 1, lambda_de: [0, 1] }
+    dataset_hyperparameters:
+      dsprites:
+        beta_vae: { beta: 1 }
+        beta_tcvae: { beta: 1 }
+        vae_maga: { beta: 1 }
+        cmcs_gt: { lambda_de: 0 }
+        cmcs_sp: { lambda_de: 0 }
   table2:
     recipe: *recipe
     protocol: authors
@@ -52,10 +63,52 @@ tables:
       clg_vae: paper_adam
       ada_gvae: paper_adam
       groupified_vae: paper_adam
-  table3: { datasets: null }
+    dataset_hyperparameters: # CMCS keeps its grid, as Table 5 needs all of it
+      dsprites:
+        beta_vae: { beta: 2 }
+        beta_tcvae: { beta: 2 }
+        factor_vae: { gamma: 20 }
+        clg_vae: { lambda_rec: 0.7 }
+  table3:
+    datasets: null
+    method_recipe: { ablation_surjective: { shapes3d: rooms_gentle, default: sprites } }
+    dataset_hyperparameters:
+      dsprites:
+        ablation_gl: { alpha: 100 }
+        ablation_add: { alpha: 100 }
+        ablation_surjective: { alpha: 1000 }
   table5: { datasets: null }
   table6: { datasets: null, only_on: dsprites }
   table7: { datasets: null }
+
+  search1:
+    title: Each setting tried for Table 1
+    like: table1
+    layout: generalisation
+    only_on: dsprites
+    max_seeds: 1
+    hyperparameters: *two_settings
+  search2:
+    title: Each setting tried for Table 2
+    like: table2
+    only_on: dsprites
+    max_seeds: 1
+    methods: [beta_vae, beta_tcvae, factor_vae, clg_vae]
+    hyperparameters:
+      beta_vae: { beta: [1, 2, 10] }
+      beta_tcvae: { beta: [1, 2, 10] }
+      factor_vae: { gamma: [10, 20, 40] }
+      clg_vae: { lambda_rec: [0.1, 0.2, 0.7] }
+  search3:
+    title: Each setting tried for Table 3
+    like: table3
+    only_on: dsprites
+    max_seeds: 1
+    methods: [ablation_gl, ablation_add, ablation_surjective]
+    hyperparameters:
+      ablation_gl: &both_weights { alpha: [100, 1000] }
+      ablation_add: *both_weights
+      ablation_surjective: *both_weights
 
   adam:
     title: R2R with Adam, to tell the optimiser's part in held-out error
@@ -64,7 +117,6 @@ tables:
     only_on: dsprites
     splits: [r2r]
     methods: [beta_vae, cmcs_gt]
-    seeds: [1, 2, 3]
     hyperparameters: &one_setting
       { beta_vae: { beta: 1 }, cmcs_gt: { alpha: 100 }, cmcs_sp: { alpha: 100, beta: 1 } }
   real:
@@ -74,11 +126,12 @@ tables:
     datasets: [dsprites_grid]
     splits: [r2r]
     methods: [beta_vae, cmcs_sp, cmcs_gt]
-    seeds: [1, 2, 3]
+    claims_of: table1
     hyperparameters: *one_setting
 
   baselines_soap:
     title: Unsupervised methods with SOAP
+    max_seeds: 1
     recipe: *recipe
     methods: [beta_vae, beta_tcvae, factor_vae, clg_vae, ada_gvae]
     metrics: &with_error [reconstruction, beta_vae_score, fvm, mig, dci]
@@ -114,7 +167,12 @@ tables:
   standard7: { title: Table 7 under the standard protocol, like: table7, protocol: standard }
 
 figures:
-  equal_fit: { kind: equal_fit, like: table1, rows_by: [beta, lambda_de] }
+  equal_fit:
+    kind: equal_fit
+    like: table1
+    max_seeds: 1
+    rows_by: [beta, lambda_de]
+    hyperparameters: *two_settings
   equal_fit_adam: { kind: equal_fit, like: adam }
   figure5: &rooms { datasets: null, only_on: shapes3d }
   figure6: *rooms

@@ -1,8 +1,8 @@
-# CMCS-Layered on the field's hardest recombination split, and on the paper's.
+# CMCS-Layered on the field's hardest recombination split, and on the paper's; and CMCS+.
 # The recipe and the methods' defaults were chosen on splits with other thresholds. The failure of
 # the earlier defaults on the sprites' split had been seen, and guided the design.
 study: layered
-targets: [orthotopic, layered, layered_scale, layered_ablation, layers]
+targets: [orthotopic, layered, layered_scale, layered_ablation, layers, plus]
 datasets: [dsprites_replica, shapes3d_replica]
 seeds: [1, 2, 3]
 
@@ -14,6 +14,7 @@ recipes:
     batch_size: 64
     lr: 3e-3
     schedule: trapezoid
+  plus: { network: small, steps: 16000, batch_size: 64, lr: 2e-3, schedule: one_cycle }
 
 hyperparameters:
   cmcs_gt: { alpha: 100 }
@@ -50,6 +51,14 @@ tables:
     rows_by: [price, imagined]
     hyperparameters:
       cmcs_layered: [{}, { price: 0 }, { imagined: 0 }]
+  plus:
+    title: Recombination with CMCS+
+    like: layered
+    layout: generalisation
+    recipe: plus
+    methods: [cmcs_plus]
+    seeds: [1]
+    protocol: reference
 
 figures:
   layers: { kind: layers, like: orthotopic, methods: [cmcs_gt, cmcs_layered], seeds: [1] }
