@@ -11,14 +11,17 @@ import cmcs
 from cmcs.config.shipped import ROOT
 from cmcs.data.renderers.dsprites import render
 from cmcs.report.claims.verdicts import write_claims
+from cmcs.report.grouping import grouped
 from cmcs.report.scoreboard.write import write_scoreboard
 from cmcs.report.tables.write import write_published_table, write_table
 from cmcs.results.outputs import paper_table, scoreboard_tables
 from cmcs.results.records import as_trained, read_results
 from cmcs.results.runs_csv import write_runs_csv
+from cmcs.schedule.needs import Needs
 from cmcs.schedule.planning import plan_study
 
 STUDIES = ["desktop", "layered"]
+FOUR_SCORES = dict.fromkeys(["beta_vae_score", "fvm", "mig", "dci"], 1)
 
 
 @pytest.mark.parametrize("study", STUDIES)
@@ -42,6 +45,33 @@ def test_the_tables_rebuild_from_the_scores_alone(tmp_path, monkeypatch, study):
     assert [
         n for n in names if (plan.folder / n).read_bytes() != (published / n).read_bytes()
     ] == []
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_no_table_or_figure_would_train_a_published_run_again(monkeypatch, study):
+    monkeypatch.chdir(ROOT)
+    plan = plan_study([], {"extends": study})
+    to_train = {run.name for run in Needs(plan).to_train()}
+    assert not to_train & read_results(plan).by_run().keys()
+
+
+@pytest.mark.parametrize(
+    ("number", "weights"),
+    [(1, {"reconstruction": -1}), (2, FOUR_SCORES), (3, FOUR_SCORES), (6, FOUR_SCORES)],
+)
+def test_desktop_gives_its_further_seeds_to_the_winners_of_its_search(monkeypatch, number, weights):
+    monkeypatch.chdir(ROOT)
+    plan = plan_study([], {"extends": "desktop"})
+    scored = read_results(plan).of(f"search{number}")
+
+    def merit(run):
+        return sum(weight * scored[run.name].values[name] for name, weight in weights.items())
+
+    rows = grouped(plan.runs_of(f"search{number}"), lambda run: (run.split, run.method))
+    shown = set(plan.selected[f"table{number}"])
+    assert rows
+    for tried in rows.values():
+        assert [run for run in tried if run.name in shown] == [max(tried, key=merit)]
 
 
 def published_weights(method):

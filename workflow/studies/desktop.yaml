@@ -5,7 +5,7 @@ datasets: [dsprites_replica, shapes3d_replica]
 seeds: { dsprites: [1, 2, 3], default: [1] }
 targets:
   [table1, table2, table3, table5, table6, table7, adam, real, equal_fit, equal_fit_adam,
-   search1, search2, search3, baselines_soap, baselines_adam, baselines_paper,
+   search1, search2, search3, search6, baselines_soap, baselines_adam, baselines_paper,
    standard1, standard2, standard3, standard5, standard6, standard7,
    figure4, figure5, figure6, figure8, figure9, figure10, figure11, figure14, figure15, circles]
 
@@ -34,7 +34,7 @@ recipes:
   paper_adam: { network: paper, steps: 11000, batch_size: 64, lr: 1e-3, schedule: trapezoid }
 
 tables:
-  # On dSprites, seed 1 tries every setting in `search1` to `search3`, and the other seeds the best:
+  # On dSprites, seed 1 tries every setting in a table `search*`, and the other seeds the best:
   # in Table 1 by held-out error, and elsewhere by the mean of the four scores.
   table1:
     title: Combinatorial generalisation, with two of the paper's settings for each method
@@ -78,7 +78,10 @@ tables:
         ablation_add: { alpha: 100 }
         ablation_surjective: { alpha: 1000 }
   table5: { datasets: null }
-  table6: { datasets: null, only_on: dsprites }
+  table6:
+    datasets: null
+    only_on: dsprites
+    hyperparameters: { homomorphism_ae: { representation: rotations } }
   table7: { datasets: null }
 
   search1:
@@ -109,6 +112,12 @@ tables:
       ablation_gl: &both_weights { alpha: [100, 1000] }
       ablation_add: *both_weights
       ablation_surjective: *both_weights
+  search6:
+    title: Each setting tried for Table 6
+    like: table6
+    max_seeds: 1
+    methods: [homomorphism_ae]
+    hyperparameters: { homomorphism_ae: { representation: [learned, rotations] } }
 
   adam:
     title: R2R with Adam, to tell the optimiser's part in held-out error
