@@ -1,7 +1,7 @@
 """Table 3's group settings and the label-regression control: CMCS-GT in another code space.
 
-`as_argued` takes the step cyclically, in [0, 2π), as the paper's argument does. That would sink
-CMCS too, so `matched` gives each space CMCS's own signed step and plain residual.
+`as_argued` takes the step cyclically, in [0, 2π), as the paper's argument does. With a plain
+residual that would sink CMCS too, so `matched` gives each space CMCS's own signed step.
 """
 
 from typing import Any, Literal

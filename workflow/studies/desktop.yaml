@@ -9,9 +9,9 @@ targets:
    standard1, standard2, standard3, standard5, standard6, standard7,
    figure4, figure5, figure6, figure8, figure9, figure10, figure11, figure14, figure15, circles]
 
-# `sprites` and `rooms` were chosen by training error alone.
+# The recipes with SOAP were chosen by training error alone.
 recipes:
-  sprites:
+  sprites: &sprites_recipe
     optimiser: soap
     schedule: trapezoid
     network: small
@@ -27,7 +27,9 @@ recipes:
     batch_size: 64
     lr: 6e-3
     method_steps: { cmcs_semi: 7000 }
-  rooms_gentle: { <<: *rooms_recipe, lr: 1e-3 } # at 6e-3 the surjective map falls apart
+  # At the rates above, the surjective map does not fit the sprites, and falls apart on the rooms.
+  sprites_gentle: { <<: *sprites_recipe, lr: 1e-3 }
+  rooms_gentle: { <<: *rooms_recipe, lr: 1e-3 }
   adam: { network: small, steps: 50000, batch_size: 64, lr: 2e-3, schedule: trapezoid }
   # Each takes at least as long as `sprites`.
   small_adam: { network: small, steps: 10000, batch_size: 128, lr: 3e-3, schedule: trapezoid }
@@ -71,12 +73,12 @@ tables:
         clg_vae: { lambda_rec: 0.7 }
   table3:
     datasets: null
-    method_recipe: { ablation_surjective: { shapes3d: rooms_gentle, default: sprites } }
+    method_recipe: { ablation_surjective: { shapes3d: rooms_gentle, default: sprites_gentle } }
     dataset_hyperparameters:
       dsprites:
         ablation_gl: { alpha: 100 }
         ablation_add: { alpha: 100 }
-        ablation_surjective: { alpha: 1000 }
+        ablation_surjective: { alpha: 100 }
   table5: { datasets: null }
   table6:
     datasets: null

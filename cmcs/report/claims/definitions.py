@@ -161,7 +161,7 @@ CLAIMS = [
         "conformal_map",
         "The conformal map beats the matched ablations and the control",
         "CMCS-GT has a higher MIG and DCI than matched GL(n), the matched surjective map and label "
-        "regression. The ablations as argued lose by construction, and do not count.",
+        "regression. The ablations as argued take another step, and do not count.",
         ["table3", "control"],
         ("cmcs_gt", *MATCHED),
         [Beats(["cmcs_gt"], MATCHED, metric) for metric in SCORES],
