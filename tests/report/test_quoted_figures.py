@@ -17,19 +17,7 @@ COLUMNS = {
     "MIG": ("mig", 100),
     "DCI": ("dci", 100),
 }
-FOUR_POINTS = "step=grid points_per_label=4 residual=wrapped"
-# A row's label: its method and variant. Its split is R2R unless DATA names it.
-OURS = {
-    "β-VAE": ("beta_vae", "beta=1"),
-    "CMCS-GT, four points a label": ("cmcs_gt", f"alpha=1000 {FOUR_POINTS}"),
-    "CMCS-SP, four points a label": ("cmcs_sp", f"alpha=1000 beta=1 {FOUR_POINTS}"),
-    "CMCS-GT, `step: factor`, α = 100, λ_de = 1": ("cmcs_gt", "alpha=100 lambda_de=1"),
-    "β-VAE, rendered rooms": ("beta_vae", "beta=1"),
-    "CMCS-GT, rendered rooms": ("cmcs_gt", f"alpha=1000 {FOUR_POINTS}"),
-    "CMCS-GT, all rendered sprites": ("cmcs_gt", f"alpha=1000 {FOUR_POINTS}"),
-    "CMCS+": ("cmcs_plus", "default"),
-}
-DATA = {"CMCS-GT, all rendered sprites": ("dsprites_replica", "full")}
+SPRITES, ROOMS, REAL = "dsprites_replica", "shapes3d_replica", "dsprites_grid"
 # The rows of the study `layered`: by method on the orthotopic split, or by split.
 ORTHOTOPIC = {
     "CMCS-Layered": ("cmcs_layered", "default"),
@@ -43,28 +31,26 @@ BLOCKS = {
     "Large squares, in the real sub-grid": ("dsprites_grid", "r2r_scale"),
     "Capsules of five hues, in rendered rooms": ("shapes3d_replica", "r2r"),
 }
-# The rows of the study `desktop`. Where a row states no steps, its column's recipe does.
+# The rows of the study `desktop`. What a row leaves out, its column's heading gives.
 BETA_1, ALPHA_100 = ("beta_vae", "beta=1$"), ("cmcs_gt", "alpha=100 step")
 DESKTOP = {
-    "β-VAE, β = 10": ("dsprites_replica", "full", "beta_vae", "beta=10", None),
-    "β-TCVAE, β = 10": ("dsprites_replica", "full", "beta_tcvae", "beta=10", None),
-    "CLG-VAE": ("dsprites_replica", "full", "clg_vae", "lambda_rec=0.1", None),
-    "β-VAE, β = 1": ("dsprites_replica", "r2r", *BETA_1, 5000),
-    "CMCS-GT, α = 100": ("dsprites_replica", "r2r", *ALPHA_100, 5000),
-    "β-VAE, real sub-grid": ("dsprites_grid", "r2r", *BETA_1, 5000),
-    "CMCS-GT, real sub-grid": ("dsprites_grid", "r2r", *ALPHA_100, 5000),
-    "β-VAE, Adam": ("dsprites_replica", "r2r", *BETA_1, 50_000),
-    "CMCS-GT, Adam": ("dsprites_replica", "r2r", *ALPHA_100, 50_000),
+    "Surjective map, α = 100": (None, "full", "ablation_surjective", "alpha=100 ", None),
+    "CMCS-GT, α = 100": (None, "full", *ALPHA_100, None),
+    "CMCS-GT, α = 1000": (None, "full", "cmcs_gt", "alpha=1000 step", None),
+    "β-VAE, β = 10": (SPRITES, "full", "beta_vae", "beta=10", None),
+    "β-TCVAE, β = 10": (SPRITES, "full", "beta_tcvae", "beta=10", None),
+    "CLG-VAE": (SPRITES, "full", "clg_vae", "lambda_rec=0.1", None),
+    "β-VAE, sprites": (SPRITES, "r2r", *BETA_1, 5000),
+    "CMCS-GT, sprites": (SPRITES, "r2r", *ALPHA_100, 5000),
+    "β-VAE, sprites, Adam": (SPRITES, "r2r", *BETA_1, 50_000),
+    "CMCS-GT, sprites, Adam": (SPRITES, "r2r", *ALPHA_100, 50_000),
+    "β-VAE, rooms": (ROOMS, "r2r", *BETA_1, 4500),
+    "CMCS-GT, rooms, λ_de = 1": (ROOMS, "r2r", "cmcs_gt", "alpha=100 lambda_de=1", 4500),
+    "β-VAE, real": (REAL, "r2r", *BETA_1, 5000),
+    "CMCS-SP, real": (REAL, "r2r", "cmcs_sp", "alpha=100 ", 5000),
+    "CMCS-GT, real": (REAL, "r2r", *ALPHA_100, 5000),
 }
-RECIPES = {"SOAP": 5000, "Adam": 10_000, "Adam on `paper`": 11_000}
-# Where a variant was trained for two lengths, a row is of the shorter unless it is named here.
-STEPS = {"β-VAE, rendered rooms": 80_000, "CMCS-GT, rendered rooms": 80_000}
-# The paper's table, method and variant for the columns other than Table 1's held-out error.
-THE_PAPERS = {
-    "The paper's β-VAE": ("2", "beta_vae", "best"),
-    "The paper's CMCS-GT": ("5", "cmcs_gt", "alpha=1000"),
-    "The paper's CMCS-SP": ("5", "cmcs_sp", "alpha=1000 beta=1"),
-}
+STEPS = {"SOAP": 5000, "Adam": 10_000, "Adam on `paper`": 11_000, "Sprites": 5000, "Rooms": 4500}
 
 
 def quoted_cells(page):
@@ -100,15 +86,14 @@ def summary(values):
     return f"{values.mean():.1f}" + (f" ± {values.std():.1f}" if len(values) > 1 else "")
 
 
-def measured(label, heading):
-    (method, variant), (metric, scale) = OURS[label], COLUMNS[heading]
-    dataset = "shapes3d_replica" if "rendered" in (heading + label).lower() else "dsprites_grid"
-    by_steps = results("fitted").loc[*DATA.get(label, (dataset, "r2r")), method, variant, metric]
-    return summary(scale * by_steps.loc[[STEPS.get(label, by_steps.index.min())]])
+def plus(heading):
+    dataset = ROOMS if "rooms" in heading else REAL
+    key = (dataset, "r2r", "cmcs_plus", "default", COLUMNS[heading][0])
+    return summary(results("layered").loc[key])
 
 
 def orthotopic(label, heading):
-    dataset = "dsprites_replica" if heading.startswith("Sprites") else "shapes3d_replica"
+    dataset = SPRITES if heading.startswith("Sprites") else ROOMS
     metric, scale = ("predicted_accuracy", 100) if "accuracy" in heading else ("reconstruction", 1)
     if label.startswith("Published"):
         cells = pd.read_csv(ROOT / "results/layered/tables/orthotopic.csv")
@@ -121,11 +106,11 @@ def orthotopic(label, heading):
 
 
 def desktop(label, heading):
-    recipe, _, column = heading.rpartition(", ")
-    metric, scale = COLUMNS["Training error" if column == "error" else column]
+    part, _, column = heading.rpartition(", ")
+    metric, scale = COLUMNS["Training error" if column in ("error", "training error") else column]
     runs = runs_of("desktop").query("protocol == 'standard'")
     dataset, split, method, variant, steps = DESKTOP[label]
-    steps = steps or RECIPES[recipe]
+    dataset, steps = dataset or {"Sprites": SPRITES, "Rooms": ROOMS}[part], steps or STEPS[part]
     runs = runs[runs.variant.str.match(variant)]
     values = runs.set_index(["dataset", "split", "method", "steps", "metric"]).sort_index().value
     return summary(scale * values.loc[[(dataset, split, method, steps, metric)]])
@@ -139,17 +124,8 @@ def expected(label, heading):
     if label in BLOCKS:
         key = (*BLOCKS[label], *ORTHOTOPIC["CMCS-Layered"], COLUMNS[heading][0])
         return summary(results("layered").loc[key])
-    return (published if label in THE_PAPERS else measured)(label, heading)
-
-
-def published(label, heading):
-    table, method, variant = THE_PAPERS[label]
-    split, metric = "full", COLUMNS[heading][0].removesuffix("_train")
-    if heading == "Held-out error":
-        table, split, variant = "1", "r2r", "best"
-    cells = pd.read_csv(ROOT / "cmcs/report/tables/published.csv", dtype=str).fillna("")
-    means = cells.set_index(["table", "dataset", "split", "method", "variant", "metric"])["mean"]
-    return f"{float(means[table, 'dsprites', split, method, variant, metric]):.1f}"
+    assert label == "CMCS+"
+    return plus(heading)
 
 
 def test_the_readme_rounds_the_findings(readme):
@@ -157,11 +133,13 @@ def test_the_readme_rounds_the_findings(readme):
         return round(float(expected(label, heading).split()[0]))
 
     for rows in (
-        ("CMCS-GT, α = 100", "β-VAE, β = 1"),
-        ("CMCS-GT, Adam", "β-VAE, Adam"),
-        ("CMCS-GT, four points a label", "β-VAE"),
+        ("CMCS-GT, sprites", "β-VAE, sprites"),
+        ("CMCS-GT, sprites, Adam", "β-VAE, sprites, Adam"),
+        ("CMCS-GT, real", "β-VAE, real"),
+        ("CMCS-GT, rooms, λ_de = 1", "β-VAE, rooms"),
     ):
         assert " against ".join(str(mean(row, "Held-out error")) for row in rows) in readme
+    assert f"MIG of {mean('Surjective map, α = 100', 'Rooms, MIG')} on rooms" in readme
     assert f"error of {mean(next(iter(BLOCKS)), 'Held-out error')}." in readme
     sprites, rooms = (mean("CMCS-Layered", f"{each}, accuracy") for each in ("Sprites", "Rooms"))
     assert f"{sprites} % of held-out sprites and {rooms} % of rooms" in readme
@@ -192,11 +170,3 @@ def test_each_quoted_cell_is_the_score_of_its_row_and_column():
     quoted = list(quoted_cells("docs/findings.md"))
     assert quoted
     assert quoted == [(label, heading, expected(label, heading)) for label, heading, _ in quoted]
-
-
-def test_held_out_shapes_are_read_as_the_findings_say(findings):
-    labels = ["CMCS-GT, four points a label", "CMCS-SP, four points a label", "β-VAE"]
-    keys = [("dsprites_grid", "r2r", *OURS[row], "held_out_accuracy_shape") for row in labels]
-    true, predicted, baseline = (f"{100 * results('fitted').loc[k].mean():.0f} %" for k in keys)
-    assert true == predicted
-    assert f"{true} of held-out shapes right. With β-VAE's codes it gets {baseline}" in findings
