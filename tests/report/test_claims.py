@@ -132,6 +132,23 @@ def test_only_a_setting_trained_for_pivots_can_contradict_their_claim(study, set
     assert verdicts(plan)["pivot"] == {verdict}
 
 
+@pytest.mark.parametrize(
+    ("settings", "choice"),
+    [
+        ({"lambda_de": [0, 1]}, {"select_by": "mig", "select_on": None}),
+        ({"lambda_de": 0, "spare": ["free", "pinned"]}, {"rows_by": ["spare"]}),
+    ],
+)
+def test_a_row_is_never_judged_on_pivots_at_a_setting_not_trained_for_them(study, settings, choice):
+    def untrained(run):
+        return run.settings.get("lambda_de") == 0 and run.settings["spare"] == "free"
+
+    table = {"hyperparameters": {"cmcs_gt": settings, "cmcs_sp": settings}, **choice}
+    ended = changed(untrained, reconstruction_pivot=999, mig=0.99)
+    plan = study(ended, targets=["table1"], tables={"table1": table})
+    assert verdicts(plan)["pivot"] == {"supported"}
+
+
 def test_reconstruction_is_judged_at_the_setting_that_disentangles(study):
     def sharp(run):
         return run.method == "cmcs_gt" and run.settings["alpha"] == 1000

@@ -87,7 +87,7 @@ def test_the_published_weights_redraw_a_sprite(method):
     assert (drawn & lit).sum() / (drawn | lit).sum() > 0.9
 
 
-def test_cmcs_draws_from_its_spare_dimensions_as_the_findings_say(findings):
+def test_cmcs_needs_its_spare_dimensions_as_the_findings_say(findings):
     run = cmcs.load_run(published_weights("cmcs_gt").parent)
     ranks = np.random.default_rng(0).integers([3, 6, 10, 8, 16], size=(300, 5))
     images = render(ranks * [1, 1, 4, 2, 2])  # on the sub-grid, in the left half
@@ -99,7 +99,7 @@ def test_cmcs_draws_from_its_spare_dimensions_as_the_findings_say(findings):
 
     owned = np.arange(10) < 5
     assert f"by {overlap(False)}" in findings
-    assert f"still {overlap(owned)}; with another's spare dimensions, {overlap(~owned)}" in findings
+    assert f"is {overlap(owned)}; with another's spare dimensions, {overlap(~owned)}" in findings
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="only a clone tells what is published")

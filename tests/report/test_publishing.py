@@ -40,7 +40,8 @@ def trained(study, add_pictures):
 
 
 def publish(plan):
-    shutil.move(plan.folder, "training")
+    if not Path("training").exists():
+        shutil.move(plan.folder, "training")
     reusing = changed(plan, reuse=["./training"], partial=True)
     publishing["copy_records"](reusing)
     publishing["copy_pictures"](reusing)
@@ -73,6 +74,18 @@ def test_only_the_training_log_is_rounded(trained):
     publish(plan)
     record["history"]["terms"] = [{"step": 123456, "kl": 3.142}]
     assert read_json(path, version=SCORES_FORMAT) == record
+
+
+def test_publishing_again_takes_new_scores_and_the_arrays_of_a_new_figure(trained):
+    plan = trained()
+    (run,) = publish(plan.narrowed("circles"))
+    folder = RunFolder(plan, run)
+    scores = folder.scores(plan.main_scoring("circles"))
+    record = read_json(scores, version=SCORES_FORMAT) | {"values": {"mig": 0.9}}
+    write_json(Path("training/runs", run.name, scores.name), record, version=SCORES_FORMAT)
+    publish(plan)
+    assert read_json(scores, version=SCORES_FORMAT) == record
+    assert "traversal" in read_arrays(folder.pictures(), version=PICTURES_FORMAT)[0]
 
 
 def test_pictures_of_real_data_are_never_published(trained):

@@ -45,6 +45,8 @@ DESKTOP = {
     "β-VAE, sprites, Adam": (SPRITES, "r2r", *BETA_1, 50_000),
     "CMCS-GT, sprites, Adam": (SPRITES, "r2r", *ALPHA_100, 50_000),
     "β-VAE, rooms": (ROOMS, "r2r", *BETA_1, 4500),
+    "β-TCVAE, rooms, β = 2": (ROOMS, "r2r", "beta_tcvae", "beta=2", 4500),
+    "CMCS-GT, rooms, not fitted": (ROOMS, "r2r", *ALPHA_100, 4500),
     "CMCS-GT, rooms, λ_de = 1": (ROOMS, "r2r", "cmcs_gt", "alpha=100 lambda_de=1", 4500),
     "β-VAE, real": (REAL, "r2r", *BETA_1, 5000),
     "CMCS-SP, real": (REAL, "r2r", "cmcs_sp", "alpha=100 ", 5000),
@@ -136,7 +138,7 @@ def test_the_readme_rounds_the_findings(readme):
         ("CMCS-GT, sprites", "β-VAE, sprites"),
         ("CMCS-GT, sprites, Adam", "β-VAE, sprites, Adam"),
         ("CMCS-GT, real", "β-VAE, real"),
-        ("CMCS-GT, rooms, λ_de = 1", "β-VAE, rooms"),
+        ("CMCS-GT, rooms, λ_de = 1", "β-TCVAE, rooms, β = 2"),
     ):
         assert " against ".join(str(mean(row, "Held-out error")) for row in rows) in readme
     assert f"MIG of {mean('Surjective map, α = 100', 'Rooms, MIG')} on rooms" in readme

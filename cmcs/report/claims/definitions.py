@@ -7,6 +7,7 @@ from cmcs.metrics.catalogue import HEADLINE_METRICS
 from cmcs.report.claims.comparisons import AnyOf, Beats, Comparison, Ends, KeepsFalling
 from cmcs.report.claims.statistics import Check
 from cmcs.report.grouping import Group
+from cmcs.study.plan import Run
 
 CMCS = ("cmcs_gt", "cmcs_sp")
 GENERALISERS = ("beta_vae", "beta_tcvae", "vae_maga")
@@ -31,7 +32,7 @@ class Claim:
     comparisons: Sequence[Comparison]
     split: str | None = None
     rows_by: Sequence[str] = ()
-    admits: Callable[[Group], bool] = lambda group: True
+    admits: Callable[[Run], bool] = lambda run: True  # whether its setting counts
     only_ends: bool = False  # it reads only the smallest and largest value of `rows_by`
     study: str = "paper"  # the shipped study that tests it
 
@@ -46,12 +47,11 @@ def _few_against_ada_gvae(metric: str) -> Comparison:
     return comparison
 
 
-def _can_use_a_pivot(group: Group) -> bool:
-    """Otherwise the decoder draws from spare dimensions, which no label moves."""
-    if group.method not in CMCS:
+def _can_use_a_pivot(run: Run) -> bool:
+    """Otherwise the decoder needs the spare dimensions, which no label moves."""
+    if run.method not in CMCS:
         return True
-    settings = (variant.settings for variant in group.variants)
-    return any(each["lambda_de"] > 0 or each["spare"] == "pinned" for each in settings)
+    return bool(run.settings["lambda_de"] > 0 or run.settings["spare"] == "pinned")
 
 
 def _generalises(split: str) -> Claim:
@@ -76,7 +76,8 @@ CLAIMS = [
         "Decoding from a pivot, given the test labels, CMCS beats the baselines",
         "CMCS's error from a pivot is lower than every baseline's autoencode error. This is not "
         "like for like: CMCS is given the test labels, and the baselines the test image. It "
-        "needs a setting that is trained for this: λ_de above zero, or pinned spare dimensions.",
+        "goes without a CMCS method that has no setting trained for this: λ_de above zero, or "
+        "pinned spare dimensions.",
         ["table1"],
         CMCS + GENERALISERS,
         [Beats(CMCS, GENERALISERS, "reconstruction_pivot", rival_metric=ERROR)],
@@ -166,7 +167,7 @@ CLAIMS = [
         ("cmcs_gt", *MATCHED),
         [Beats(["cmcs_gt"], MATCHED, metric) for metric in SCORES],
         rows_by=["reading"],
-        admits=lambda group: group.fixed.get("reading") != "as_argued",
+        admits=lambda run: run.settings.get("reading") != "as_argued",
         study="controls",
     ),
     Claim(

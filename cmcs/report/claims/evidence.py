@@ -79,7 +79,12 @@ def allowing_gaps(plan: Plan) -> Plan:
 
 
 def _rows(claim: Claim, groups: list[Group]) -> list[Group]:
-    groups = [group for group in groups if group.method in claim.methods and claim.admits(group)]
+    groups = [
+        replace(group, variants=admitted)
+        for group in groups
+        if group.method in claim.methods
+        if (admitted := [each for each in group.variants if claim.admits(each.runs[0])])
+    ]
     if not claim.only_ends:
         return groups
     (key,) = claim.rows_by

@@ -43,7 +43,8 @@ def legend(cells: list[Cell], has_winners: bool, differences: list[Difference]) 
         sentences.append(
             "“Autoencode” encodes and decodes the held-out image, and is comparable across "
             "methods. The pivot protocol moves the codes of 32 training images by the "
-            "difference in labels. CMCS is trained for that only with λ_de above zero."
+            "difference in labels. CMCS is trained for that only with λ_de above zero, or pinned "
+            "spare dimensions."
         )
     if "predicted_accuracy" in metrics:
         sentences.append(
