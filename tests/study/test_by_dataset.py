@@ -28,9 +28,9 @@ def test_a_replica_takes_the_seeds_of_its_original_unless_it_is_named(desktop):
 
 def test_a_tables_seeds_rename_no_run(desktop):
     more = {"table2": {"seeds": {"dsprites": [1, 2], "default": [1]}}}
-    plan = desktop(tables=more)
+    plan = desktop(seeds=[1], tables=more)
     assert seeds_by_data(plan, "table3") == {"dsprites_replica": [1, 2], "shapes3d_replica": [1]}
-    assert set(desktop().runs) < set(plan.runs)
+    assert set(desktop(seeds=[1]).runs) < set(plan.runs)
 
 
 def test_each_data_set_trains_with_its_own_recipe(desktop):
@@ -106,7 +106,7 @@ def test_a_target_drops_out_with_its_only_data_set(desktop):
 @pytest.mark.parametrize(
     ("overlay", "names"),
     [
-        ({"seeds": {"dsprites": [1]}}, "seeds.*shapes3d_replica"),
+        ({"tables": {"table2": {"seeds": {"dsprites": [1]}}}}, "seeds.*shapes3d_replica"),
         ({"seeds": {"dsprite": [1], "default": [1]}}, "seeds.dsprite.*dsprites"),
         ({"seeds": {"default": [1, 1]}}, "seeds.default.*twice"),
         ({"tables": {"table2": {"recipe": {"mpi3d": "room"}}}}, "table2.recipe.*rooms"),

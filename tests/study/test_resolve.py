@@ -265,7 +265,7 @@ def test_a_short_wall_time_allows_a_long_run_enough_further_jobs(plan_of):
     assert Sizes(plan_of(**long_run, slurm={"max_minutes": 30})).retries() == 3 + 6
 
 
-@pytest.mark.parametrize(("study", "runs"), [("demo", 5), ("layered", 21)])
+@pytest.mark.parametrize(("study", "runs"), [("demo", 5), ("layered", 23)])
 def test_the_shipped_studies_resolve(study, runs):
     assert len(resolve(load_config(read_yaml(study_file(study)))).runs) == runs
 
