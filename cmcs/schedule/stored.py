@@ -18,8 +18,7 @@ def with_stored_results(plan: Plan) -> Plan:
 
 def unshown_runs(plan: Plan, figure: str) -> set[str]:
     """The finished runs whose pictures a figure can do without, as it draws one run a panel."""
-    config = plan.config.model_copy(update={"partial": True})
-    plan = plan.narrowed(figure).model_copy(update={"config": config})
+    plan = plan.narrowed(figure).allowing_gaps()
     results = read_results(plan)
     unshown = set(results.of(figure))
     for pick in each_pick(picks_of(plan, results, figure)):

@@ -257,6 +257,10 @@ class Plan(Settings):
         }
         return self.model_copy(update=parts)
 
+    def allowing_gaps(self) -> Self:
+        """For reading the runs that have ended, whatever the others still lack."""
+        return self.model_copy(update={"config": self.config.model_copy(update={"partial": True})})
+
     def frozen_file(self) -> Path:
         """Named after the plan's content, so that no later edit can reach it."""
         # Key order is content here: it is the order of the tables and of their rows.

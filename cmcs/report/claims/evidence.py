@@ -58,7 +58,7 @@ def needed_evidence(plan: Plan, claim: Claim) -> list[Evidence]:
     )
     return [
         evidence
-        for evidence in evidence_for(allowing_gaps(plan), nothing, claim)
+        for evidence in evidence_for(plan.allowing_gaps(), nothing, claim)
         if any(list(compare(evidence.groups)) for compare in claim.comparisons)
     ]
 
@@ -71,11 +71,6 @@ def require_testable(plan: Plan, claim: Claim) -> None:
             f"{', '.join(claim.methods)} in {claim.tables[0]}{split}. The study `{claim.study}` "
             "can, if no list of methods or targets narrows it."
         )
-
-
-def allowing_gaps(plan: Plan) -> Plan:
-    """A claim reads part of a table, whose other runs need not have ended."""
-    return plan.model_copy(update={"config": plan.config.model_copy(update={"partial": True})})
 
 
 def _rows(claim: Claim, groups: list[Group]) -> list[Group]:

@@ -3,7 +3,7 @@
 import textwrap
 
 from cmcs.report.claims.definitions import Claim
-from cmcs.report.claims.evidence import allowing_gaps, needed_evidence
+from cmcs.report.claims.evidence import needed_evidence
 from cmcs.report.claims.statistics import Check
 from cmcs.report.claims.verdicts import comparison, findings_of
 from cmcs.report.experiment import departure_warning, facts, incomplete_warning
@@ -17,7 +17,7 @@ WIDTH = 100
 def verdict_text(plan: Plan, results: Results, claim: Claim) -> str:
     needed = needed_evidence(plan, claim)
     lines = [f"Claim: {claim.statement}", _indented(claim.rule, 2)]
-    for finding in findings_of(allowing_gaps(plan), results, claim):
+    for finding in findings_of(plan.allowing_gaps(), results, claim):
         if any(finding.scope == evidence.scope for evidence in needed):
             remarks = f" ({listed(finding.remarks, '; ')})" if finding.remarks else ""
             lines += ["", _indented(finding.heading + remarks, 0)]
