@@ -130,6 +130,9 @@ def test_only_a_setting_trained_for_pivots_can_contradict_their_claim(study, set
     far_off = changed(lambda run: run.method.startswith("cmcs"), reconstruction_pivot=999)
     plan = study(far_off, targets=["table1"], tables={"table1": table})
     assert verdicts(plan)["pivot"] == {verdict}
+    pivot = next(each for each in judge(plan, read_results(plan)) if each.claim.key == "pivot")
+    says_why = any(pivot.claim.admitted in remark for remark in pivot.remarks)
+    assert says_why == (verdict == "not tested")
 
 
 @pytest.mark.parametrize(

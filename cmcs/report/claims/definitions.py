@@ -33,6 +33,7 @@ class Claim:
     split: str | None = None
     rows_by: Sequence[str] = ()
     admits: Callable[[Run], bool] = lambda run: True  # whether its setting counts
+    admitted: str = ""  # the settings that do, to say why a method is left out
     only_ends: bool = False  # it reads only the smallest and largest value of `rows_by`
     study: str = "paper"  # the shipped study that tests it
 
@@ -82,6 +83,7 @@ CLAIMS = [
         CMCS + GENERALISERS,
         [Beats(CMCS, GENERALISERS, "reconstruction_pivot", rival_metric=ERROR)],
         admits=_can_use_a_pivot,
+        admitted="a setting trained for pivots",
     ),
     Claim(
         "maga_generalises",
@@ -168,6 +170,7 @@ CLAIMS = [
         [Beats(["cmcs_gt"], MATCHED, metric) for metric in SCORES],
         rows_by=["reading"],
         admits=lambda run: run.settings.get("reading") != "as_argued",
+        admitted="the matched reading",
         study="controls",
     ),
     Claim(

@@ -1,5 +1,6 @@
 """Judge each claim on a study's results, for each data set and split."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -19,7 +20,7 @@ from cmcs.report.grouping import Group, Scope, grouped
 from cmcs.report.wording import listed, number
 from cmcs.results.records import Results
 from cmcs.study.measures import BUILT_IN_MEASURES, Measure
-from cmcs.study.plan import Plan
+from cmcs.study.plan import Plan, Run
 
 METHOD = (
     "A difference is between the means of two chosen settings, with scores × 100. Each mean has a "
@@ -73,15 +74,21 @@ def _exempt_from_fitting(group: Group) -> Group:
     return replace(group, variants=[replace(each, fitted_below=None) for each in group.variants])
 
 
+def _left_out(claim: Claim, groups: list[Group], in_scope: list[Run]) -> Iterator[str]:
+    judged, shown = {group.method for group in groups}, {run.method for run in in_scope}
+    if absent := [name for name in claim.methods if name not in shown]:
+        yield f"without {listed(absent)}"
+    if refused := [name for name in claim.methods if name in shown - judged]:
+        yield f"without {listed(refused)}, for want of {claim.admitted}"
+
+
 def _finding(plan: Plan, results: Results, claim: Claim, evidence: Evidence) -> Finding:
     table, scope, groups = evidence
-    in_scope = (run for run in plan.runs_of(table) if (run.dataset, run.split) == scope[:2])
+    in_scope = [run for run in plan.runs_of(table) if (run.dataset, run.split) == scope[:2]]
     why = departures(plan, *(evidence.runs or in_scope))
-    absent = [name for name in claim.methods if all(group.method != name for group in groups)]
     diverged = sum(len(variant.diverged) for group in groups for variant in group.variants)
-    complete, remarks = not any(group.incomplete for group in groups), []
-    if absent:
-        remarks.append(f"without {listed(absent)}")
+    complete = not any(group.incomplete for group in groups)
+    remarks = list(_left_out(claim, groups, in_scope))
     if diverged:
         remarks.append(f"{diverged} of the runs diverged")
     finished = [r for group in groups for variant in group.variants for r in variant.finished]
