@@ -1,24 +1,53 @@
 """VAE-MAGA: the losses of MAGANet (Hwang et al., 2023) on a convolutional auto-encoder."""
 
+import math
 from typing import Annotated
 
 import torch
-from pydantic import NonNegativeFloat
-from torch import Tensor
+from pydantic import NonNegativeFloat, PositiveFloat
+from torch import Tensor, nn
 
-from cmcs.methods.base import Batch, Method
+from cmcs.methods.base import Batch, Method, Task
 from cmcs.methods.settings import Unstated
-from cmcs.methods.vae import VAE
+from cmcs.methods.vae import VAE, GaussianEncoder, Posterior
+
+
+class ScaledEncoder(GaussianEncoder):
+    def __init__(self, task: Task, scale: float) -> None:
+        super().__init__(task)
+        self.scale = scale
+
+    def forward(self, images: Tensor) -> Posterior:
+        mean, log_variance = super().forward(images)
+        return Posterior(mean * self.scale, log_variance + 2 * math.log(self.scale))
 
 
 class VaeMaga(VAE):
     class Settings(Method.Settings):
         beta: NonNegativeFloat = 1
         lambda_shift: Annotated[NonNegativeFloat | None, Unstated(None)] = 300  # None is β
+        code_scale: Annotated[PositiveFloat | None, Unstated(1)] = None  # None is 1/λ, at most 1
 
     title = "VAE-MAGA"
     headline = ("beta",)
     static = True
+
+    @property
+    def shift_weight(self) -> float:
+        settings = self.settings
+        return settings.beta if settings.lambda_shift is None else settings.lambda_shift
+
+    @property
+    def code_scale(self) -> float:
+        """The shift term wants noise of about β/λ. Networks that start at 1 collapse on the way."""
+        return self.settings.code_scale or 1 / max(self.shift_weight, 1)
+
+    def build_networks(self) -> tuple[nn.Module, nn.Module]:
+        task = self.task
+        return ScaledEncoder(task, self.code_scale), task.networks.decoder(task.latent_dim)
+
+    def decode(self, codes: Tensor) -> Tensor:
+        return self.decoder(codes / self.code_scale)
 
     def loss(self, batch: Batch) -> dict[str, Tensor]:
         """L = R + β KL + λ ‖E(x, D(g, x)) − g‖₁: shift an image by g, then recover g from it.
@@ -26,14 +55,12 @@ class VaeMaga(VAE):
         E(x, x′) = z(x′) − z(x) and D(g, x) = dec(z(x) + g). So the pivot x cancels in
         D(E(x, x′), x), and MAGANet's reconstruction term is the plain one.
         """
-        settings = self.settings
-        weight = settings.beta if settings.lambda_shift is None else settings.lambda_shift
         posterior = self.encoder(batch.images)
         z = posterior.sample()
         shifts = z.index_select(0, torch.rand(len(z), device=z.device).argsort())
         recovered = self.encoder(self.decode(z + shifts).sigmoid()).sample() - z
         return {
             "reconstruction": self.reconstruction(z, batch.images),
-            "kl": settings.beta * posterior.kl(),
-            "shift": weight * (recovered - shifts).abs().sum(1).mean(),
+            "kl": self.settings.beta * posterior.kl(),
+            "shift": self.shift_weight * (recovered - shifts).abs().sum(1).mean(),
         }

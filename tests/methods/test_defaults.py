@@ -18,7 +18,7 @@ RELEASED = {
     "ablation_gl": {},
     "ablation_add": {},
     "ablation_surjective": {},
-    "vae_maga": {"lambda_shift": None},
+    "vae_maga": {"lambda_shift": None, "code_scale": 1},
     "clg_vae": {"lambda_commute": 20, "lambda_hessian": 40, "matrix_size": 10},
     "homomorphism_ae": {"representation": "rotations"},
     "qlae": {"decay": 0.1},

@@ -55,17 +55,33 @@ def test_maga_loss(build, batch_for, run, error, kl, noise, terms, own_weight, w
     found = terms(model, batch)
     mean, log_variance = run(model.encoder, batch.images)
     z = mean + np.exp(log_variance / 2) * noise[0]
-    g = decoded[0].numpy() - z
+    g = decoded[0].numpy() / weight - z
     assert g[g[:, 0].argsort()] == pytest.approx(z[z[:, 0].argsort()])
     assert g != pytest.approx(z)
-    moved_mean, moved_log_variance = run(model.encoder, expit(run(model.decoder, z + g)))
+    moved_mean, moved_log_variance = run(model.encoder, expit(run(model.decode, z + g)))
     moved = moved_mean + np.exp(moved_log_variance / 2) * noise[1]
     expected = {
-        "reconstruction": error(model, z, batch.images),
+        "reconstruction": error(model, weight * z, batch.images),
         "kl": 10 * kl(mean, log_variance),
         "shift": weight * np.abs(moved - z - g).sum() / 6,
     }
     assert found == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("settings", "scale"), [({}, 1 / 300), ({"lambda_shift": 0}, 1), ({"code_scale": 0.1}, 0.1)]
+)
+def test_magas_scale_changes_the_codes_unit_and_not_the_drawing(
+    build, batch_for, run, settings, scale
+):
+    plain, scaled = build("vae_maga", code_scale=1), build("vae_maga", **settings)
+    scaled.load_state_dict(plain.state_dict())
+    images = batch_for(plain).images
+    mean, log_variance = run(plain.encoder, images)
+    found = scaled.readouts(images)
+    assert found["codes"].detach().numpy() == pytest.approx(scale * mean)
+    assert found["code_sd"].detach().numpy() == pytest.approx(scale * np.exp(log_variance / 2))
+    assert run(scaled.decode, scale * mean) == pytest.approx(run(plain.decoder, mean))
 
 
 def test_groupified_loss(build, batch_for, run, error, kl, noise, terms):
