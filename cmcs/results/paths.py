@@ -166,6 +166,10 @@ class RunFolder:
         products = ("scores-*.json", "codes-*.npz")
         return any(any(home.glob(name)) for home in self._homes for name in products)
 
+    def was_purged(self) -> bool:
+        """Whether the run once finished, and its weights have been removed since."""
+        return not (self.has_model or self.checkpoint.exists()) and self.was_encoded()
+
     @cached_property
     def _homes(self) -> list[Path]:
         return [folder / "runs" / self.run.name for folder in study_folders(self.plan.config)]

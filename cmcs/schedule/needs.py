@@ -1,12 +1,6 @@
-"""The one answer to "must this run?". It follows from the plan and the files that exist.
-
-Snakemake reruns everything behind a file that it has to remake, so preparing purged data for one
-new seed would train every finished run. We prevent this by hiding finished files from their rules.
-Nothing here writes.
-"""
+"""The one answer to "must this run?", from the plan and the files that exist. Nothing writes."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -24,17 +18,9 @@ from cmcs.study.scorings import Scoring
 
 @dataclass(frozen=True)
 class Needs:
-    """What a request has to make.
-
-    forced: the stages that the user asks to redo.
-    deleting: Snakemake will delete every output of a rule.
-    imported: another workflow imports this one, so its flags decide what Snakemake reruns.
-    """
+    """What a request has to make."""
 
     plan: Plan
-    forced: frozenset[str] = frozenset()
-    deleting: bool = False
-    imported: bool = False
     # It judges the files as they were when it first looked.
     _found_stages: dict[tuple[str, ...], list[str]] = field(default_factory=dict)
     _found_inputs: dict[str, list[Path]] = field(default_factory=dict)
@@ -51,7 +37,7 @@ class Needs:
         return self._found_stages[key]
 
     def _find_stages(self, run: Run, targets: tuple[str, ...]) -> list[str]:
-        folder = self._folders[run.name]
+        folder = self.folders[run.name]
         stages = ["metrics"] if self.missing_scores(run, *targets) else []
         udr = [self._udr[target].get(run.name) for target in targets]
         if not all(path.exists() for path in udr if path):
@@ -65,7 +51,7 @@ class Needs:
         return stages
 
     def missing_scores(self, run: Run, *targets: str) -> list[Path]:
-        folder, targets = self._folders[run.name], targets or self._targets_of[run.name]
+        folder, targets = self.folders[run.name], targets or self._targets_of[run.name]
         paths = dict.fromkeys(path for target in targets for path in self._scores(folder, target))
         return [path for path in paths if not path.exists()]
 
@@ -128,7 +114,7 @@ class Needs:
         shown = (self._shown_by(name) for name in names if name not in self.claims)
         targets = [target for each in shown for target in each]
         for target in targets:
-            folders = (self._folders[name] for name in plan.selected[target])
+            folders = (self.folders[name] for name in plan.selected[target])
             if any(self._scores(folder, target)[0].exists() for folder in folders):
                 return
         made = [path for target in targets for path in outputs.files(plan, target) if path.exists()]
@@ -166,48 +152,6 @@ class Needs:
         files = (path for name in names for path in self._inputs(name))
         return not (all(map(Path.exists, files)) and runs_csv.is_current(self.plan))
 
-    # What the rules may make again
-
-    @property
-    def hides_data(self) -> bool:
-        """Other studies share the data, so nothing may remake or delete what is there."""
-        return self.imported or self._threatens_data
-
-    def hidden_from(self, stage: str) -> list[str]:
-        """The runs for which `train` or `encode` must not run."""
-        may_run = self._may_train if stage == "train" else self._may_encode
-        return [name for name, folder in self._folders.items() if not may_run(folder)]
-
-    def replaces_codes(self, run: Run) -> bool:
-        folder = self._folders[run.name]
-        if not folder.has_model:
-            return self._may_train(folder)
-        return "encode" in self.forced or (self.imported and self._may_encode(folder))
-
-    def notices(self) -> Iterator[str]:
-        """Why a forced stage will leave some runs as they are, and what to do instead."""
-        if not (self.forced or self.deleting):
-            return
-        plan, folders = self.plan, self._folders.values()
-        if self._threatens_data:
-            yield (
-                f"The data in {plan.data_dir} stays, as other studies may share it. "
-                "To have a file or folder there made again, delete it."
-            )
-        purged = [each for each in folders if _was_purged(each) and not self._may_train(each)]
-        remedy = f"To train a run again, delete its folder in {plan.folder / 'runs'}."
-        finished = len(purged) + sum(folder.has_model for folder in folders)
-        if finished and ("train" in self.forced or self.deleting):
-            yield f"No flag discards a training, so {finished:,} finished run(s) stay. {remedy}"
-        reused = sum(each.was_encoded() and not each.path.exists() for each in folders)
-        if reused and self.forced & {"encode", "metrics"}:
-            yield f"{reused:,} run(s) belong to a study under `reuse`. Force the stage there."
-        if "encode" in self.forced and purged:
-            yield f"{len(purged):,} run(s) cannot be encoded again without weights. {remedy}"
-        without_codes = sum(not folder.codes.exists() for folder in purged)
-        if "metrics" in self.forced and without_codes:
-            yield f"{without_codes:,} run(s) cannot be scored again without codes. {remedy}"
-
     def _shown_by(self, name: str) -> dict[str, list[Run]]:
         """The runs of each table and figure that an output shows, or that a claim is judged on."""
         if name not in self.claims:
@@ -228,7 +172,7 @@ class Needs:
         plan, files, blind = self.plan, list[Path](), dict[tuple[str, str], None]()
         for target, runs in self._shown_by(name).items():
             for run in runs:
-                folder, pair = self._folders[run.name], (run.dataset, run.split)
+                folder, pair = self.folders[run.name], (run.dataset, run.split)
                 stages = [] if plan.config.partial else self._stages_for(run, target, name)
                 needed = self._scores(folder, target)
                 if name == target:
@@ -236,7 +180,7 @@ class Needs:
                 # New weights make a reused study's files of no use.
                 files += map(folder.here, needed) if "train" in stages else needed
                 # No data is fetched for the blind predictors alone, so scores still make tables.
-                if "encode" in stages or pair in self._prepared:
+                if "encode" in stages or pair in self.prepared:
                     blind[pair] = None
             files += filter(None, (self._udr[target].get(run.name) for run in runs))
         if plan.config.partial:
@@ -246,7 +190,7 @@ class Needs:
     def _stages_for(self, run: Run, target: str, name: str) -> list[str]:
         """Only a figure itself needs pictures, and not the claims or the page's scores."""
         stages = self.stages(run, target)
-        if name != target and self._pictures(self._folders[run.name], target):
+        if name != target and self._pictures(self.folders[run.name], target):
             return stages if self.missing_scores(run, target) else []
         return stages
 
@@ -257,7 +201,7 @@ class Needs:
         to_train = [run for run in shown if "train" in self._stages_for(run, target, name)]
         for run in to_train:
             self.plan.require_trainable(run)
-        purged = [run.name for run in to_train if _was_purged(self._folders[run.name])]
+        purged = [run.name for run in to_train if self.folders[run.name].was_purged()]
         if purged and not self.plan.config.retrain:
             raise CmcsError(
                 f"{target} would train {len(purged):,} finished run(s) again, as their weights "
@@ -281,36 +225,14 @@ class Needs:
         if not (target in plan.figures and plan.figures[target].needs_pictures):
             return []
         path = folder.pictures(target in plan.as_released)
-        if plan.config.retrain or path.exists() or not _was_purged(folder):
+        if plan.config.retrain or path.exists() or not folder.was_purged():
             return [path]
         if target not in self._found_unshown:
             self._found_unshown[target] = unshown_runs(plan, target)
         return [] if folder.run.name in self._found_unshown[target] else [path]
 
-    def _may_train(self, folder: RunFolder) -> bool:
-        if folder.has_model:
-            # The job stays in the graph, for those who inspect it, where nothing can set it off.
-            is_at_risk = self.imported or self.deleting or "train" in self.forced
-            return (folder.run.dataset, folder.run.split) in self._prepared and not is_at_risk
-        if not _was_purged(folder):
-            return True
-        return self.plan.config.retrain and "train" in self.stages(folder.run)
-
-    def _may_encode(self, folder: RunFolder) -> bool:
-        if not folder.has_model:
-            return self._may_train(folder)
-        if "encode" in self.forced or ("metrics" in self.forced and not folder.codes.exists()):
-            return True
-        if (folder.run.dataset, folder.run.split) in self._prepared and not self.imported:
-            return True
-        return "encode" in self.stages(folder.run)
-
-    @property
-    def _threatens_data(self) -> bool:
-        return self.deleting or bool(self.forced & {"download", "prepare", "split"})
-
     @cached_property
-    def _folders(self) -> dict[str, RunFolder]:
+    def folders(self) -> dict[str, RunFolder]:
         return {name: RunFolder(self.plan, run) for name, run in self.plan.runs.items()}
 
     @cached_property
@@ -342,14 +264,9 @@ class Needs:
         }
 
     @cached_property
-    def _prepared(self) -> set[tuple[str, str]]:
+    def prepared(self) -> set[tuple[str, str]]:
         return {pair for pair in self.plan.splits() if has_data(self.plan, *pair)}
 
 
 def _has_only_scores(folder: RunFolder, scores: Path) -> bool:
     return scores.exists() and not (folder.codes.exists() or folder.has_model)
-
-
-def _was_purged(folder: RunFolder) -> bool:
-    """Whether the run once finished, and its weights have been removed since."""
-    return not (folder.has_model or folder.checkpoint.exists()) and folder.was_encoded()

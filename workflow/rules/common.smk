@@ -11,6 +11,7 @@ from cmcs.errors import exit_on_error
 from cmcs.results import outputs, paths
 from cmcs.schedule import launch, shims
 from cmcs.schedule.needs import Needs
+from cmcs.schedule.remaking import Remaking
 from cmcs.schedule.resources import Sizes
 
 default_to_all_cores()
@@ -34,7 +35,8 @@ SHARED_GPU = SLURM.gpus and COMPUTE.runs_per_gpu > 1
 DATA_FILES = {pair: list(map(str, paths.data_files(PLAN, *pair))) for pair in PLAN.splits()}
 ONE_RUN_A_SPLIT = {(run.dataset, run.split): run for run in PLAN.runs.values()}.values()
 RUNS_CSV = f"{STUDY}/runs.csv"
-NEEDS = Needs(PLAN, *forcing(), imported=IMPORTED)
+NEEDS = Needs(PLAN)
+REMAKING = Remaking(NEEDS, *forcing(), imported=IMPORTED)
 TARGETS = NEEDS.targets
 
 
@@ -45,7 +47,7 @@ def begin():
     if not IN_CONTROLLER:
         return
     with exit_on_error():
-        for notice in NEEDS.notices():
+        for notice in REMAKING.notices():
             print(notice, file=sys.stderr)
         for name in sorted(requested() & TARGETS.keys()):
             NEEDS.require_target(name)
@@ -76,7 +78,7 @@ def one_of(names):
 
 def runs_left_to(stage):
     """A product that `stage` must not make again matches no rule, and so is a source file."""
-    kept = NEEDS.hidden_from(stage) if IN_CONTROLLER else []
+    kept = REMAKING.hidden_from(stage) if IN_CONTROLLER else []
     hashes = "|".join(name.rpartition("-")[2] for name in kept)
     return f"[^/]+-(?!{hashes})[^/-]+" if kept else "[^/]+"
 
@@ -93,7 +95,7 @@ def scores_left_to_make():
 
 def data_left_to_make(pattern, name_of):
     """No flag remakes or deletes the data that is there, as other studies share it."""
-    there = PLAN.data_dir.glob(pattern) if NEEDS.hides_data else []
+    there = PLAN.data_dir.glob(pattern) if REMAKING.hides_data else []
     return "".join(rf"(?!{re.escape(name_of(path))}\b)" for path in there) + "[^/]+"
 
 
@@ -175,7 +177,7 @@ def codes_of_seeds(wildcards):
 def codes_of(run):
     """Not `ancient` where they may be replaced, as new codes need new scores."""
     folder = paths.RunFolder(PLAN, run)
-    return folder.here(folder.codes) if NEEDS.replaces_codes(run) else ancient(folder.codes)
+    return folder.here(folder.codes) if REMAKING.replaces_codes(run) else ancient(folder.codes)
 
 
 def figures_to_draw(animated):

@@ -154,7 +154,7 @@ rule page:
         "{params.script} {input.aggregate:q} {log:q} report {output:q}"
 
 
-if not (NEEDS.deleting and Path(RUNS_CSV).exists()):
+if not (REMAKING.deleting and Path(RUNS_CSV).exists()):
 
     rule runs_csv:
         """The one writer of runs.csv. It keeps the finished runs that the file already lists."""
