@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from cmcs.config.targets import UDR
+from cmcs.errors import CmcsError
 from cmcs.evaluation.blind import BlindErrors
 from cmcs.files import DamagedFileError, read_arrays, read_json
 from cmcs.results import migrations
@@ -25,6 +26,15 @@ _NOT_SCORED = (
     "`--config retrain=true` makes them again"
 )
 _NOT_COMPARED = "the seeds of this setting are not compared yet"
+
+
+class _Pictures(dict[str, np.ndarray]):
+    def __missing__(self, name: str) -> np.ndarray:
+        raise CmcsError(
+            f"a run of this figure has no stored array '{name}'. A published run keeps only what "
+            "its study's own figures draw. To train it afresh, give the study another name under "
+            "`study`, and leave the published one out of `reuse`."
+        )
 
 
 class Result(Settings):
@@ -50,7 +60,7 @@ class Result(Settings):
     def pictures(self) -> dict[str, np.ndarray]:
         """The arrays that `cmcs.evaluation.pictures` stored for the figures."""
         assert self.pictures_file
-        return read_arrays(self.pictures_file, version=PICTURES_FORMAT)[0]
+        return _Pictures(read_arrays(self.pictures_file, version=PICTURES_FORMAT)[0])
 
 
 class Results(Settings):

@@ -88,6 +88,13 @@ def test_publishing_again_takes_new_scores_and_the_arrays_of_a_new_figure(traine
     assert "traversal" in read_arrays(folder.pictures(), version=PICTURES_FORMAT)[0]
 
 
+def test_a_figure_that_needs_arrays_which_were_not_published_says_so(trained):
+    plan = trained()
+    publish(plan.narrowed("circles"))
+    with pytest.raises(CmcsError, match=r"'traversal'.*afresh"):
+        write_figure(plan, read_results(plan), "figure8")
+
+
 def test_pictures_of_real_data_are_never_published(trained):
     assert publish(trained("dsprites")) == []
 
