@@ -26,7 +26,7 @@ class VaeMaga(VAE):
     class Settings(Method.Settings):
         beta: NonNegativeFloat = 1
         lambda_shift: Annotated[NonNegativeFloat | None, Unstated(None)] = 300  # None is β
-        code_scale: Annotated[PositiveFloat | None, Unstated(1)] = None  # None is 1/λ, at most 1
+        code_scale: Annotated[PositiveFloat | None, Unstated(1)] = None  # None is β/λ
 
     title = "VAE-MAGA"
     headline = ("beta",)
@@ -40,7 +40,10 @@ class VaeMaga(VAE):
     @property
     def code_scale(self) -> float:
         """The shift term wants noise of about β/λ. Networks that start at 1 collapse on the way."""
-        return self.settings.code_scale or 1 / max(self.shift_weight, 1)
+        if self.settings.code_scale is not None:
+            return self.settings.code_scale
+        beta = max(self.settings.beta, 1)
+        return beta / max(self.shift_weight, beta)
 
     def build_networks(self) -> tuple[nn.Module, nn.Module]:
         task = self.task

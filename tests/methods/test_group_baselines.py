@@ -55,13 +55,13 @@ def test_maga_loss(build, batch_for, run, error, kl, noise, terms, own_weight, w
     found = terms(model, batch)
     mean, log_variance = run(model.encoder, batch.images)
     z = mean + np.exp(log_variance / 2) * noise[0]
-    g = decoded[0].numpy() / weight - z
+    g = decoded[0].numpy() * 10 / weight - z
     assert g[g[:, 0].argsort()] == pytest.approx(z[z[:, 0].argsort()])
     assert g != pytest.approx(z)
     moved_mean, moved_log_variance = run(model.encoder, expit(run(model.decode, z + g)))
     moved = moved_mean + np.exp(moved_log_variance / 2) * noise[1]
     expected = {
-        "reconstruction": error(model, weight * z, batch.images),
+        "reconstruction": error(model, z * weight / 10, batch.images),
         "kl": 10 * kl(mean, log_variance),
         "shift": weight * np.abs(moved - z - g).sum() / 6,
     }
@@ -69,7 +69,14 @@ def test_maga_loss(build, batch_for, run, error, kl, noise, terms, own_weight, w
 
 
 @pytest.mark.parametrize(
-    ("settings", "scale"), [({}, 1 / 300), ({"lambda_shift": 0}, 1), ({"code_scale": 0.1}, 0.1)]
+    ("settings", "scale"),
+    [
+        ({}, 1 / 300),
+        ({"beta": 10}, 1 / 30),
+        ({"beta": 0}, 1 / 300),
+        ({"lambda_shift": 0}, 1),
+        ({"code_scale": 0.1}, 0.1),
+    ],
 )
 def test_magas_scale_changes_the_codes_unit_and_not_the_drawing(
     build, batch_for, run, settings, scale
