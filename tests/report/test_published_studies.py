@@ -62,10 +62,13 @@ def test_no_table_or_figure_would_train_a_published_run_again(monkeypatch, study
 def test_desktop_gives_its_further_seeds_to_the_winners_of_its_search(monkeypatch, number, weights):
     monkeypatch.chdir(ROOT)
     plan = plan_study([], {"extends": "desktop"})
-    scored = read_results(plan).of(f"search{number}")
+    results = read_results(plan)
 
     def merit(run):
-        return sum(weight * scored[run.name].values[name] for name, weight in weights.items())
+        values = results.of(f"search{number}")[run.name].values
+        limit = results.blind[run.dataset][run.split].fitted_below
+        may_win = number != 1 or values["reconstruction_train"] < limit
+        return may_win, sum(weight * values[name] for name, weight in weights.items())
 
     rows = grouped(plan.runs_of(f"search{number}"), lambda run: (run.split, run.method))
     shown = set(plan.selected[f"table{number}"])

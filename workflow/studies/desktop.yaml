@@ -37,7 +37,7 @@ recipes:
 
 tables:
   # On dSprites, seed 1 tries every setting in a table `search*`, and the other seeds the best:
-  # in Table 1 by held-out error, and elsewhere by the mean of the four scores.
+  # in Table 1 by held-out error among those that fit, elsewhere by the mean of the four scores.
   table1:
     title: Combinatorial generalisation, with two of the paper's settings for each method
     recipe: &recipe { shapes3d: rooms, default: sprites }
