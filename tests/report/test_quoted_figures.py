@@ -49,6 +49,7 @@ DESKTOP = {
     "β-VAE, rooms": (ROOMS, "r2r", *BETA_1, 4500),
     "β-TCVAE, rooms, β = 2": (ROOMS, "r2r", "beta_tcvae", "beta=2", 4500),
     "VAE-MAGA, rooms": (ROOMS, "r2r", "vae_maga", "beta=1 ", 4500),
+    "VAE-MAGA, rooms, β = 10, not fitted": (ROOMS, "r2r", "vae_maga", "beta=10 ", 4500),
     "CMCS-GT, rooms, not fitted": (ROOMS, "r2r", *ALPHA_100, 4500),
     "CMCS-GT, rooms, λ_de = 1": (ROOMS, "r2r", "cmcs_gt", "alpha=100 lambda_de=1", 4500),
     "β-VAE, real": (REAL, "r2r", *BETA_1, 5000),
