@@ -145,6 +145,7 @@ def test_the_readme_rounds_the_findings(readme):
         ("CMCS-GT, rooms, λ_de = 1", "β-TCVAE, rooms, β = 2"),
     ):
         assert " against ".join(str(mean(row, "Held-out error")) for row in rows) in readme
+    assert f"and {mean('VAE-MAGA, rooms, β = 10, not fitted', 'Held-out error')} for a" in readme
     assert f"MIG of {mean('Surjective map, α = 100', 'Rooms, MIG')} on rooms" in readme
     assert f"error of {mean(next(iter(BLOCKS)), 'Held-out error')}." in readme
     sprites, rooms = (mean("CMCS-Layered", f"{each}, accuracy") for each in ("Sprites", "Rooms"))
