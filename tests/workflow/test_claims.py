@@ -11,7 +11,8 @@ def test_a_claim_needs_only_its_own_runs_and_prints_its_verdict(small, small_ove
     tables = small_overlay["tables"] | {"table2": {"methods": methods, "metrics": ["mig"]}}
     workspace = small.copy(tmp_path / "copy").configure(**small_overlay | {"tables": tables})
     output = workspace.cmcs("run", "overlay.yaml", "disentangles")
-    assert "runs trained" not in output
+    trained = {path.name.split("-")[2] for path in workspace.folder.glob("results/small/runs/*")}
+    assert trained == {"beta_vae", "cmcs_gt"}
     assert re.search(r"^3D Shapes.*: not tested", output, re.M)
     assert "Not the paper's experiment" in output
     assert "Incomplete" not in output

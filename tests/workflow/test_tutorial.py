@@ -24,7 +24,7 @@ def test_the_tutorial_ends_in_a_paper_of_one_page(workspace):
         extends="tutorial.yaml", study="tutorial", data_dir="data", recipes={"short": {"steps": 5}}
     )
     workspace.finish_runs(but="run.name == list(plan.runs)[-1]")
-    assert "1 of 1 runs trained" in workspace.cmcs("run", "overlay.yaml")
+    assert workspace.jobs_in(workspace.cmcs("run", "overlay.yaml", "--full-output"))["train"] == 1
 
     study = folder / "results" / "tutorial"
     scores = cmcs.load_results(study).groupby(["metric", "method", "variant"]).value.mean()
