@@ -5,7 +5,7 @@ datasets: [dsprites_replica, shapes3d_replica]
 seeds: { dsprites: [1, 2, 3], default: [1] }
 targets:
   [table1, table2, table3, table5, table6, table7, adam, real, equal_fit, equal_fit_adam,
-   search1, search2, search3, search6, baselines_soap, baselines_adam, baselines_paper,
+   search1, search2, search3, search6, semi_alpha, baselines_soap, baselines_adam, baselines_paper,
    standard1, standard2, standard3, standard5, standard6, standard7,
    figure4, figure5, figure6, figure8, figure9, figure10, figure11, figure14, figure15, circles]
 
@@ -58,12 +58,12 @@ tables:
   table2:
     recipe: *recipe
     protocol: authors
-    method_recipe: # each of the first five scored a higher MIG so; see `baselines_*`
+    method_recipe: # the first five by the mean of the four scores in `baselines_*`
       beta_vae: paper_adam
       beta_tcvae: paper_adam
       factor_vae: paper_adam
-      clg_vae: paper_adam
-      ada_gvae: paper_adam
+      clg_vae: { shapes3d: rooms, default: paper_adam }
+      ada_gvae: { shapes3d: rooms, default: paper_adam }
       groupified_vae: paper_adam
     dataset_hyperparameters: # CMCS keeps its grid, as Table 5 needs all of it
       dsprites:
@@ -120,6 +120,14 @@ tables:
     max_seeds: 1
     methods: [homomorphism_ae]
     hyperparameters: { homomorphism_ae: { representation: [learned, rotations] } }
+  semi_alpha:
+    title: CMCS-semi at each α, which the paper leaves open for it
+    like: table2
+    only_on: dsprites
+    max_seeds: 1
+    methods: [cmcs_semi]
+    rows_by: [alpha]
+    hyperparameters: { cmcs_semi: { alpha: [100, 1000] } }
 
   adam:
     title: R2R with Adam, to tell the optimiser's part in held-out error
