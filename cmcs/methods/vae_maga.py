@@ -52,6 +52,11 @@ class VaeMaga(VAE):
     def decode(self, codes: Tensor) -> Tensor:
         return self.decoder(codes / self.code_scale)
 
+    def sweep(self, code: Tensor, frames: int) -> Tensor:
+        """The codes are far narrower than the prior, so the code's own size sets the reach."""
+        reach = code.square().mean().sqrt()
+        return code[:, None] + reach * torch.linspace(-1, 1, frames, device=code.device)
+
     def loss(self, batch: Batch) -> dict[str, Tensor]:
         """L = R + β KL + λ ‖E(x, D(g, x)) − g‖₁: shift an image by g, then recover g from it.
 

@@ -91,6 +91,11 @@ def test_magas_scale_changes_the_codes_unit_and_not_the_drawing(
     assert run(scaled.decode, scale * mean) == pytest.approx(run(plain.decoder, mean))
 
 
+def test_maga_is_traversed_among_its_own_small_codes(build, run):
+    sweep = run(lambda code: build("vae_maga").sweep(code, 3), [0.01, -0.07])
+    assert sweep == pytest.approx(np.array([[-0.04, 0.01, 0.06], [-0.12, -0.07, -0.02]]), abs=1e-6)
+
+
 def test_groupified_loss(build, batch_for, run, error, kl, noise, terms):
     model = build("groupified_vae", beta=2, lambda_group=3, period=7)
     active, e = [0, 2, 3], np.eye(4)
