@@ -45,7 +45,7 @@ hyperparameters:
   vae_maga: { beta: [1, 10] }
   cmcs_gt: { alpha: [100, 1000] }
   cmcs_sp: { alpha: [100, 1000], beta: [1, 2] }
-  cmcs_semi: { alpha: 1000, beta: 1, lambda_pl: 1, label_ratio: 0.5 }
+  cmcs_semi: { alpha: 100, beta: 1, lambda_pl: 1, label_ratio: 0.5 } # α and β are our reading
   ablation_gl: { alpha: [100, 1000] }
   ablation_add: { alpha: [100, 1000] }
   ablation_surjective: { alpha: [100, 1000] }

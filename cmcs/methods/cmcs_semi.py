@@ -9,11 +9,12 @@ from torch import Tensor
 
 from cmcs.data.samplers import HIDDEN, Sampler, Singles
 from cmcs.methods.cmcs_sp import CmcsSP
+from cmcs.methods.settings import Unstated
 
 
 class CmcsSemi(CmcsSP):
     class Settings(CmcsSP.Settings):
-        alpha: NonNegativeFloat = 1000
+        alpha: Annotated[NonNegativeFloat, Unstated(1000)] = 100
         label_ratio: Annotated[float, Field(gt=0, le=1)] = 0.5
         lambda_pl: NonNegativeFloat = 1
         pseudo_label: Literal["row", "batch"] = "row"

@@ -13,7 +13,7 @@ TEN_POINTS = 2 * math.pi / 100
 RELEASED = {
     "cmcs_gt": {"step": "factor"},
     "cmcs_sp": {"step": "factor"},
-    "cmcs_semi": {"step": "factor"},
+    "cmcs_semi": {"step": "factor", "alpha": 1000},
     "label_regression": {"step": "factor"},
     "ablation_gl": {},
     "ablation_add": {},

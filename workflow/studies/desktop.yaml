@@ -123,11 +123,12 @@ tables:
   semi_alpha:
     title: CMCS-semi at each α, which the paper leaves open for it
     like: table2
-    only_on: dsprites
     max_seeds: 1
     methods: [cmcs_semi]
-    rows_by: [alpha]
+    metrics: &with_error [reconstruction, beta_vae_score, fvm, mig, dci]
+    rows_by: [alpha, label_ratio]
     hyperparameters: { cmcs_semi: { alpha: [100, 1000] } }
+    dataset_hyperparameters: { dsprites: { cmcs_semi: { label_ratio: [0.1, 0.2, 0.4, 0.5] } } }
 
   adam:
     title: R2R with Adam, to tell the optimiser's part in held-out error
@@ -153,7 +154,7 @@ tables:
     max_seeds: 1
     recipe: *recipe
     methods: [beta_vae, beta_tcvae, factor_vae, clg_vae, ada_gvae]
-    metrics: &with_error [reconstruction, beta_vae_score, fvm, mig, dci]
+    metrics: *with_error
     hyperparameters:
       beta_vae: { beta: 10 }
       beta_tcvae: { beta: 10 }
