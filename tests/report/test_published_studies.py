@@ -77,6 +77,20 @@ def test_desktop_gives_its_further_seeds_to_the_winners_of_its_search(monkeypatc
         assert [run for run in tried if run.name in shown] == [max(tried, key=merit)]
 
 
+def test_desktop_trains_each_baseline_with_the_optimiser_that_serves_it(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    plan = plan_study([], {"extends": "desktop"})
+    results = read_results(plan)
+    scores = results.of("baselines_soap") | results.of("baselines_paper")
+    tried = plan.runs_of("baselines_soap", "baselines_paper")
+    rows = grouped(tried, lambda run: (run.dataset, run.method))
+    shown = grouped(plan.runs_of("table2"), lambda run: (run.dataset, run.method))
+    assert len(rows) == 10
+    for row, runs in rows.items():
+        best = max(runs, key=lambda run: sum(scores[run.name].values[k] for k in FOUR_SCORES))
+        assert {run.recipe.optimiser for run in shown[row]} == {best.recipe.optimiser}
+
+
 def published_weights(method):
     (weights,) = ROOT.glob(f"results/desktop/runs/dsprites_grid-r2r-{method}-*-seed1-*/weights.npz")
     return weights

@@ -39,7 +39,7 @@ tables:
   # On dSprites, seed 1 tries every setting in a table `search*`, and the other seeds the best:
   # in Table 1 by held-out error among those that fit, elsewhere by the mean of the four scores.
   table1:
-    title: Combinatorial generalisation, with two of the paper's settings for each method
+    title: Combinatorial generalisation, at the better of two settings (on sprites, of those that fit)
     recipe: &recipe { shapes3d: rooms, default: sprites }
     protocol: authors
     hyperparameters: &two_settings
