@@ -173,6 +173,13 @@ def test_our_mig_is_near_the_papers_at_the_next_alpha_as_the_findings_say(findin
     assert "three points from the paper's at the next" in findings
 
 
+def test_the_findings_quote_cmcs_semi_at_each_alpha(findings):
+    cells = pd.read_csv(ROOT / "results/desktop/tables/semi_alpha.csv").query("metric == 'mig'")
+    for alpha in (100, 1000):
+        sprites, rooms = 100 * cells[cells.row == f"alpha={alpha} label_ratio=0.5"]["mean"]
+        assert f"{sprites:.0f} and {rooms:.0f} at α = {alpha}" in findings
+
+
 def test_each_quoted_cell_is_the_score_of_its_row_and_column():
     quoted = list(quoted_cells("docs/findings.md"))
     assert quoted

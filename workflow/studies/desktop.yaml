@@ -121,7 +121,7 @@ tables:
     methods: [homomorphism_ae]
     hyperparameters: { homomorphism_ae: { representation: [learned, rotations] } }
   semi_alpha:
-    title: CMCS-semi at each α, which the paper leaves open for it
+    title: CMCS-semi at its default of α = 100, and at 1000
     like: table2
     max_seeds: 1
     methods: [cmcs_semi]
