@@ -11,12 +11,12 @@ from cmcs.config.recipes import RecipeSettings
 from cmcs.data import DatasetInfo, DataSettings, describe
 from cmcs.data.named_splits import PAPER_SPLITS
 from cmcs.report.grouping import grouped, scope_of
-from cmcs.report.wording import dataset_title, listed, seed_list
+from cmcs.report.training_text import training_text
+from cmcs.report.wording import dataset_title, listed
 from cmcs.results.migrations import EARLIER_AUTHORS
 from cmcs.results.records import Results
 from cmcs.study.plan import Plan, Run, trained_here
 
-OPTIMISER_TITLES = {"adam": "Adam", "soap": "SOAP"}
 # As in config.yaml, but not read from it: shortening that file must not redefine "full length".
 DISENTANGLEMENT = RecipeSettings(steps={"dsprites": 300_000, "default": 500_000})
 GENERALISATION = RecipeSettings(steps="100 epochs", batch_size=128, lr=5e-4)
@@ -149,7 +149,7 @@ def facts(plan: Plan, results: Results, targets: Sequence[str]) -> str:
     return (
         f"Study: {plan.config.study}. "
         f"Data: {listed((data(run.dataset) for run in runs), '; ')}. "
-        f"Training: {_training(plan, trained_here(runs))}"
+        f"Training: {training_text(plan, trained_here(runs))}"
         + "".join(f". {method.title} {method.caveat}" for method in methods if method.caveat)
         + f". Metrics: {listed(protocols, '; ')}"
         + (f"; at most {rows:,} rows encoded." if rows else ".")
@@ -163,56 +163,3 @@ def protocol_text(plan: Plan, results: Results, target: str) -> str:
     ):
         return text.replace("authors", EARLIER_AUTHORS, 1)
     return text
-
-
-def _training(plan: Plan, runs: list[Run]) -> str:
-    if not runs:
-        return "none here"
-    by_optimiser = grouped(runs, lambda run: run.recipe.optimiser)
-    if len(by_optimiser) == 1:
-        return _recipes(plan, runs) + (", with SOAP" if "soap" in by_optimiser else "")
-    return ". And ".join(
-        f"{_recipes(plan, inside)}, with {OPTIMISER_TITLES[optimiser]} for "
-        + listed(plan.methods[run.method].title for run in inside)
-        for optimiser, inside in by_optimiser.items()
-    )
-
-
-def _recipes(plan: Plan, runs: list[Run]) -> str:
-    titles = {name: plugin.title for name, plugin in plan.config.own_networks.items()}
-    networks = [titles.get(run.recipe.network) or run.recipe.network for run in runs]
-    parts = [f"{listed(networks, ' and ')} network", _steps(plan, runs), _seeds(plan, runs)]
-    if (precisions := listed(run.recipe.precision for run in runs)) != "float32":
-        parts.append(f"{precisions} precision")
-    return ", ".join(parts)
-
-
-def _seeds(plan: Plan, runs: list[Run]) -> str:
-    """Of each data set, where they differ."""
-    by_data = grouped(runs, lambda run: dataset_title(plan.datasets[run.dataset]))
-    seeds = {title: seed_list(run.seed for run in inside) for title, inside in by_data.items()}
-    if len(set(seeds.values())) == 1:
-        return listed(seeds.values())
-    return listed(f"{text} ({title})" for title, text in seeds.items())
-
-
-def _steps(plan: Plan, runs: list[Run]) -> str:
-    """With the methods that a recipe gives a length of their own."""
-    named = {method for recipe in plan.config.recipes.values() for method in recipe.method_steps}
-    usual = [run for run in runs if run.method not in named]
-    parts = [_lengths(plan, usual)] if usual else []
-    for method, inside in grouped(runs, lambda run: run.method).items():
-        if method in named:
-            parts.append(f"{_lengths(plan, inside)} for {plan.methods[method].title}")
-    return listed(parts)
-
-
-def _lengths(plan: Plan, runs: list[Run]) -> str:
-    lengths = grouped(runs, lambda run: run.recipe.steps)
-    splits = {frozenset((run.dataset, run.split) for run in inside) for inside in lengths.values()}
-    if len(splits) == 1:
-        return f"{listed((f'{steps:,}' for steps in sorted(lengths)), ' or ')} steps"
-    return listed(
-        f"{steps:,} steps ({listed((scope_of(plan, r).title for r in inside), '; ')})"
-        for steps, inside in lengths.items()
-    )

@@ -56,6 +56,7 @@ tables:
         cmcs_gt: { lambda_de: 0 }
         cmcs_sp: { lambda_de: 0 }
   table2:
+    title: Disentanglement (on rooms, most methods tried one setting)
     recipe: *recipe
     protocol: authors
     method_recipe: # the first five by the mean of the four scores in `baselines_*`
@@ -65,13 +66,22 @@ tables:
       clg_vae: { shapes3d: rooms, default: paper_adam }
       ada_gvae: { shapes3d: rooms, default: paper_adam }
       groupified_vae: paper_adam
-    dataset_hyperparameters: # CMCS keeps its grid, as Table 5 needs all of it
-      dsprites:
+    method_max_seeds: # slow, and not fitted, so further seeds would decide no claim
+      { beta_tcvae: 1, factor_vae: 1, clg_vae: 1, ada_gvae: 1, homomorphism_ae: 1, groupified_vae: 1 }
+    dataset_hyperparameters:
+      dsprites: # CMCS keeps its grid, as Table 5 needs all of it
         beta_vae: { beta: 2 }
         beta_tcvae: { beta: 2 }
         factor_vae: { gamma: 20 }
         clg_vae: { lambda_rec: 0.7 }
+      shapes3d: # no search: the grid's other settings have not been run
+        beta_vae: { beta: 10 }
+        beta_tcvae: { beta: 10 }
+        factor_vae: { gamma: 20 }
+        clg_vae: { lambda_rec: [0.1, 0.7] }
+        cmcs_sp: { alpha: 1000, beta: 2 }
   table3:
+    title: Other group settings in place of the conformal map (on rooms, two of them tried one α)
     datasets: null
     method_recipe: { ablation_surjective: { shapes3d: rooms_gentle, default: sprites_gentle } }
     dataset_hyperparameters:
@@ -79,12 +89,15 @@ tables:
         ablation_gl: { alpha: 100 }
         ablation_add: { alpha: 100 }
         ablation_surjective: { alpha: 100 }
+      shapes3d: # likewise
+        ablation_add: { alpha: 1000 }
+        ablation_surjective: { alpha: 100 }
   table5: { datasets: null }
   table6:
     datasets: null
     only_on: dsprites
     hyperparameters: { homomorphism_ae: { representation: rotations } }
-  table7: { datasets: null }
+  table7: { datasets: null, max_seeds: 1 }
 
   search1:
     title: Each setting tried for Table 1
