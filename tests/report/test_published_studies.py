@@ -31,7 +31,7 @@ def test_the_tables_rebuild_from_the_scores_alone(tmp_path, monkeypatch, study):
     for folder in ("runs", "blind"):
         ignored = shutil.ignore_patterns("*.npz")
         shutil.copytree(published / folder, Path("results", study, folder), ignore=ignored)
-    plan = as_trained(plan_study([], {"extends": study, "partial": study == "desktop"}))
+    plan = as_trained(plan_study([], {"extends": study}))
     results = read_results(plan)
     write_runs_csv(plan)
     write_claims(plan, results)
@@ -48,11 +48,11 @@ def test_the_tables_rebuild_from_the_scores_alone(tmp_path, monkeypatch, study):
 
 
 @pytest.mark.parametrize("study", STUDIES)
-def test_no_table_or_figure_would_train_a_published_run_again(monkeypatch, study):
+def test_no_table_or_figure_needs_a_training(monkeypatch, study):
     monkeypatch.chdir(ROOT)
     plan = plan_study([], {"extends": study})
-    to_train = {run.name for run in Needs(plan).to_train()}
-    assert not to_train & read_results(plan).by_run().keys()
+    assert plan.runs
+    assert [run.name for run in Needs(plan).to_train()] == []
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ DESKTOP = {
     "CMCS-GT, sprites": (SPRITES, "r2r", *ALPHA_100, 5000),
     "β-VAE, sprites, Adam": (SPRITES, "r2r", *BETA_1, 50_000),
     "CMCS-GT, sprites, Adam": (SPRITES, "r2r", *ALPHA_100, 50_000),
-    "β-VAE, rooms": (ROOMS, "r2r", *BETA_1, 4500),
+    "β-VAE, rooms, β = 1": (ROOMS, "r2r", *BETA_1, 4500),
     "β-TCVAE, rooms, β = 2": (ROOMS, "r2r", "beta_tcvae", "beta=2", 4500),
     "VAE-MAGA, rooms": (ROOMS, "r2r", "vae_maga", "beta=1 ", 4500),
     "VAE-MAGA, rooms, β = 10, not fitted": (ROOMS, "r2r", "vae_maga", "beta=10 ", 4500),
@@ -147,6 +147,7 @@ def test_the_readme_rounds_the_findings(readme):
         assert " against ".join(str(mean(row, "Held-out error")) for row in rows) in readme
     assert f"and {mean('VAE-MAGA, rooms, β = 10, not fitted', 'Held-out error')} for a" in readme
     assert f"MIG of {mean('Surjective map, α = 100', 'Rooms, MIG')} on rooms" in readme
+    assert f"sprites it gets {mean('Surjective map, α = 100', 'Sprites, MIG')}," in readme
     assert f"error of {mean(next(iter(BLOCKS)), 'Held-out error')}." in readme
     sprites, rooms = (mean("CMCS-Layered", f"{each}, accuracy") for each in ("Sprites", "Rooms"))
     assert f"{sprites} % of held-out sprites and {rooms} % of rooms" in readme
@@ -169,8 +170,8 @@ def test_our_mig_is_near_the_papers_at_the_next_alpha_as_the_findings_say(findin
     migs = cells.query("table == 'table5' and method == 'cmcs_gt' and metric == 'mig'")
     gaps = migs["mean"] - migs.groupby("dataset").published_mean.shift(-1)
     assert gaps.count() == 6
-    assert round(100 * gaps.abs().max()) == 3
-    assert "three points from the paper's at the next" in findings
+    assert round(100 * gaps.abs().max()) == 5
+    assert "five points from the paper's at the next" in findings
 
 
 def test_the_findings_quote_cmcs_semi_at_each_alpha(findings):
@@ -178,6 +179,13 @@ def test_the_findings_quote_cmcs_semi_at_each_alpha(findings):
     for alpha in (100, 1000):
         sprites, rooms = 100 * cells[cells.row == f"alpha={alpha} label_ratio=0.5"]["mean"]
         assert f"{sprites:.0f} and {rooms:.0f} at α = {alpha}" in findings
+
+
+def test_the_findings_give_the_range_of_cmcs_semi_with_fewer_labels(findings):
+    cells = pd.read_csv(ROOT / "results/desktop/tables/table7.csv")
+    rooms = cells[(cells.dataset == ROOMS) & (cells.method == "cmcs_semi")]
+    migs = 100 * rooms.query("metric == 'mig' and row != 'label_ratio=0.5'")["mean"]
+    assert f"score {migs.min():.0f} to {migs.max():.0f}" in findings
 
 
 def test_each_quoted_cell_is_the_score_of_its_row_and_column():
