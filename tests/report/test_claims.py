@@ -21,7 +21,8 @@ PAPER = {"extends": "controls", "reuse": [], "targets": TABLES, "hyperparameters
 def as_claimed(run):
     """A world in which every claim holds."""
     ours = run.method.startswith("cmcs")
-    score = (0.8 + run.settings["alpha"] / 1e4 if ours else 0.3) + run.seed / 1000
+    alpha = 1000 if run.method == "cmcs_semi" else run.settings.get("alpha")  # as CMCS-SP's best
+    score = (0.8 + alpha / 1e4 if ours else 0.3) + run.seed / 1000
     error = (10 if ours else 15 if run.method == "vae_maga" else 20) + run.seed / 100
     return dict.fromkeys(["beta_vae_score", "fvm", "mig", "dci"], score) | {
         "reconstruction": error,
